@@ -1,0 +1,1 @@
+"""Check this install against published results, LAPACK's test ratios and exact references."""
