@@ -1,0 +1,127 @@
+"""The exact PCA of the stored numbers, as a reference for everything else.
+
+Every float is a rational number, so the covariance matrix and its characteristic polynomial can
+be formed without rounding. FLINT then encloses the polynomial's roots in balls as small as we ask.
+"""
+
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+try:
+    from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+except ImportError as error:
+    raise ImportError(
+        "exact references need python-flint: pip install 'jacobi-pca[validation]'"
+    ) from error
+
+
+def exact_variances(
+    X: ArrayLike,
+    *,
+    center: bool = True,
+    standardize: bool = False,
+    ddof: int = 1,
+    weights: ArrayLike | None = None,
+) -> NDArray[np.float64]:
+    """The principal variances of X, one per column, descending and correct to the last bit.
+
+    `weights` are frequencies: the divisor is their sum less `ddof`. Exact zeros are 0; a variance
+    beyond the range of floats is inf or 0.
+    """
+    exact = ExactPCA(X, center=center, standardize=standardize, ddof=ddof, weights=weights)
+    return np.array([_nearest_float(value) for value in exact.variances()])
+
+
+class ExactPCA:
+    """The covariance matrix of X as rational factors: C = S Zᵀ W Z S, where S² is diagonal."""
+
+    def __init__(
+        self,
+        X: ArrayLike,
+        *,
+        center: bool = True,
+        standardize: bool = False,
+        ddof: int = 1,
+        weights: ArrayLike | None = None,
+    ) -> None:
+        X = np.asarray(X)
+        n, d = X.shape
+        w = _rationals(np.ones(n) if weights is None else np.asarray(weights))
+        total = sum(w)
+        if total <= ddof:
+            raise ValueError(f"the total weight, {total}, must exceed ddof={ddof}")
+        Z = fmpq_mat(n, d, _rationals(X))
+        if center:
+            Z -= fmpq_mat(n, 1, [1] * n) * (fmpq_mat(1, n, w) * Z / total)
+        rows, columns = Z.tolist(), Z.transpose().tolist()
+        self._Z = Z
+        self._WZ = _scale_rows(rows, [weight / (total - ddof) for weight in w])
+        self._scales_squared = [fmpq(1)] * d
+        if standardize:
+            weighted = self._WZ.transpose().tolist()
+            variances = [
+                sum(a * b for a, b in zip(*pair, strict=True))
+                for pair in zip(columns, weighted, strict=True)
+            ]
+            self._scales_squared = [1 / v if v else fmpq(1) for v in variances]
+        # AB and BA have the same nonzero eigenvalues, so the smaller product will do.
+        left = _scale_rows(columns, self._scales_squared)
+        self._polynomial = (left * self._WZ if d <= n else self._WZ * left).charpoly()
+
+    def variances(self, bits: int = 128) -> list[arb]:
+        """Balls around all d variances, descending, each with about `bits` correct bits."""
+        roots = [root for root, count in self._spectrum(bits) for _ in range(count)]
+        return roots[: self._Z.ncols()]
+
+    def sines(self, axes: ArrayLike, groups: list[range], bits: int = 2048) -> list[arb]:
+        """For each row of `axes`, the sine of its angle to the span of a group of exact axes.
+
+        A group that holds one of several equal variances takes in their whole eigenspace.
+        """
+        spectrum = self._spectrum(bits)
+        owner = [i for i, (_, count) in enumerate(spectrum) for _ in range(count)]
+        d = self._Z.ncols()
+        with ctx.workprec(bits):
+            S = arb_mat(d, d)
+            for k, square in enumerate(self._scales_squared):
+                S[k, k] = arb(square).sqrt()
+            C = S * arb_mat(self._Z.transpose() * self._WZ) * S
+            sines = []
+            for axis, group in zip(np.asarray(axes), groups, strict=True):
+                v = outside = arb_mat(fmpq_mat(d, 1, _rationals(axis)))
+                for i in {owner[j] for j in group}:
+                    # Sylvester's formula: the projector on eigenspace i is ∏ (C − μ)/(λᵢ − μ).
+                    part = v
+                    for j, (mu, _) in enumerate(spectrum):
+                        if j != i:
+                            part = (C * part - part * mu) / (spectrum[i][0] - mu)
+                    outside = outside - part
+                square = (outside.transpose() * outside)[0, 0] / (v.transpose() * v)[0, 0]
+                sines.append(square.nonnegative_part().sqrt())
+        return sines
+
+    def _spectrum(self, bits: int) -> list[tuple[arb, int]]:
+        """The distinct variances, descending, with their multiplicities."""
+        with ctx.workprec(bits):
+            roots = [(z.real, count) for z, count in self._polynomial.complex_roots() if z != 0]
+        roots.sort(key=lambda pair: pair[0].mid(), reverse=True)
+        zeros = self._Z.ncols() - sum(count for _, count in roots)
+        return [*roots, (arb(0), zeros)] if zeros else roots
+
+
+def _rationals(array: NDArray[np.generic]) -> list[fmpq]:
+    return [fmpq(*value.as_integer_ratio()) for value in array.ravel().tolist()]
+
+
+def _scale_rows(rows: list[list[fmpq]], factors: list[fmpq]) -> fmpq_mat:
+    return fmpq_mat([[f * x for x in row] for row, f in zip(rows, factors, strict=True)])
+
+
+def _nearest_float(ball: arb) -> float:
+    mantissa, exponent = ball.mid().man_exp()
+    try:
+        return float(int(mantissa) * Fraction(2) ** int(exponent))
+    except OverflowError:
+        return np.inf
