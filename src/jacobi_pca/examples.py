@@ -1,9 +1,12 @@
 """Three classic tables that are at hand offline: wine, iris and MNIST's digits 0, 1 and 2."""
 
 from importlib.resources import as_file, files
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 NAMES = ("wine", "iris", "mnist")
 
@@ -14,6 +17,13 @@ class Example(NamedTuple):
     X: np.ndarray
     feature_names: list[str]
     labels: np.ndarray
+
+    @property
+    def frame(self) -> "DataFrame":
+        """X as a pandas frame, so that a fit of it knows the column names."""
+        import pandas as pd
+
+        return pd.DataFrame(self.X, columns=self.feature_names)
 
 
 def load(name: str) -> Example:

@@ -1,0 +1,233 @@
+"""Reading a fitted PCA: labelled tables, and how unusual each row is.
+
+The tables follow FactoMineR's definitions, so contributions are percentages. Throughout, z is a
+row centred and scaled as in the fit, t its scores, and vₖ the k-th axis, of variance λₖ.
+"""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse, special
+
+from .arrays import Floats, as_matrix, column_names, refuse_non_finite
+from .model import Model
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Fitted = Any  # a fitted PCA: anything with `model_`, and perhaps `feature_names_in_`
+
+_BLOCK_ENTRIES = 2**17  # rows are centred a megabyte at a time
+
+
+def variance_table(pca: Fitted) -> "DataFrame":
+    """Each component's variance, its percentage of the total, and their running sum."""
+    model = model_of(pca)
+    percent = 100 * model.ratios
+    table = np.column_stack([model.variances, percent, np.cumsum(percent)])
+    return _frame(table, _component_names(model), ["variance", "percent", "cumulative percent"])
+
+
+def loadings(pca: Fitted) -> "DataFrame":
+    """The unit axes, a column each: the weight of every feature in every component."""
+    return _feature_table(pca, model_of(pca).components.T)
+
+
+def coordinates(pca: Fitted) -> "DataFrame":
+    """Loadings times √λ: the arrows of a biplot, which some books call the loadings."""
+    return loadings(pca) * model_of(pca).deviations
+
+
+def correlations(pca: Fitted) -> "DataFrame":
+    """The correlation of every feature with every component's scores; NaN for a constant one."""
+    model = model_of(pca)
+    spread = model.column_deviations / model.scale
+    return coordinates(pca).div(np.where(spread > 0, spread, np.nan), axis=0).clip(-1, 1)
+
+
+def cos2(pca: Fitted) -> "DataFrame":
+    """The share of each feature's variance that each component holds: its squared correlation."""
+    return correlations(pca) ** 2
+
+
+def contributions(pca: Fitted) -> "DataFrame":
+    """The percentage of each component that each feature makes up: 100·vₖⱼ²."""
+    return 100 * loadings(pca) ** 2
+
+
+def row_scores(pca: Fitted, X: ArrayLike) -> "DataFrame":
+    """The scores t of each row, never whitened."""
+    model = model_of(pca)
+    return _row_table(model, X, model.project(checked_rows(pca, X)))
+
+
+def row_cos2(pca: Fitted, X: ArrayLike) -> "DataFrame":
+    """The share of each row's squared distance from the centre on each axis: tₖ² / ‖z‖²."""
+    model = model_of(pca)
+    scores, q = _split_rows(model, checked_rows(pca, X))
+    squared_lengths = (scores**2).sum(axis=1, keepdims=True) + q[:, None]
+    return _row_table(model, X, scores**2 / np.where(squared_lengths > 0, squared_lengths, np.nan))
+
+
+def row_contributions(
+    pca: Fitted, X: ArrayLike, sample_weight: ArrayLike | None = None
+) -> "DataFrame":
+    """The percentage of each component's variance that each training row supplies.
+
+    That is 100·w·tₖ² / ((n − ddof)·λₖ) for a row of weight w. It is NaN where λₖ = 0.
+    """
+    model = model_of(pca)
+    if model.weighted != (sample_weight is not None):
+        raise ValueError("Pass sample_weight if, and only if, the fit was weighted.")
+    standardized = row_scores(pca, X) / np.where(model.deviations > 0, model.deviations, np.nan)
+    shares = 100 * standardized**2 / (model.total_weight - model.ddof)
+    return shares if sample_weight is None else shares.mul(np.asarray(sample_weight), axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Outliers:
+    """Two distances for each row, and the limits that ordinary rows stay under."""
+
+    t2: Floats  # Hotelling's T² = Σ tₖ²/λₖ: how far out the row lies along the kept axes
+    q: Floats  # Q = ‖z − Σ tₖvₖ‖²: how far it lies off them
+    t2_limit: float
+    q_limit: float
+    flagged: np.ndarray  # True for the rows past either limit
+
+
+def outliers(pca: Fitted, X: ArrayLike, level: float = 0.95) -> Outliers:
+    """T² and Q of each row of X, with limits that come from the fit alone.
+
+    If the data are Gaussian, a new row stays under each limit with probability about `level`.
+    An axis of zero variance has no place in T², so a move along it counts in Q.
+    """
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    model = model_of(pca)
+    n_left_out = len(model.mean) - len(model.deviations)
+    model = only(model, np.flatnonzero(model.deviations))
+    unit = _typical_length(model)
+    scores, q = _split_rows(model, checked_rows(pca, X))
+    standardized = scores / (model.deviations / unit)
+    t2 = np.einsum("ik,ik->i", standardized, standardized)
+    t2_limit = _t2_limit(model, level)
+
+    if model.residual_dof > 0:
+        # Box: Q is about g·χ²(h), where h = θ₁²/θ₂ and g = θ₁/h match its mean and variance.
+        theta1 = n_left_out * (model.noise_deviation / unit) ** 2
+        q_limit = theta1 / model.residual_dof * special.chdtri(model.residual_dof, 1 - level)
+    else:
+        # The training rows lie in the kept subspace, so any Q beyond rounding is news.
+        q_limit = 0.0
+        q[q < 1e-20 * (1 + np.einsum("ik,ik->i", scores, scores))] = 0
+
+    flagged = (t2 > t2_limit) | (q > q_limit)
+    with np.errstate(over="ignore"):
+        return Outliers(t2, q * unit * unit, t2_limit, float(q_limit * unit * unit), flagged)
+
+
+def model_of(pca: Fitted) -> Model:
+    """The result of the fit, or an error that says there is none."""
+    if not hasattr(pca, "model_"):
+        raise TypeError(f"Expected a fitted jacobi_pca.PCA; this {type(pca).__name__} is not one.")
+    return pca.model_
+
+
+def only(model: Model, kept: ArrayLike) -> Model:
+    """The model with only the components at these indices, to project on."""
+    return replace(
+        model,
+        components=np.take(model.components, kept, axis=0),
+        deviations=np.take(model.deviations, kept),
+        ratios=np.take(model.ratios, kept),
+    )
+
+
+def _t2_limit(model: Model, level: float) -> float:
+    """For a new row, T² is distributed as k(n² − 1) / (n(n − k)) · F(k, n − k).
+
+    Below is that law for any ddof, with or without a mean that was estimated.
+    """
+    # Weights count rows, except under ddof=0, where their total may be anything.
+    n = model.total_weight if model.ddof else model.n_samples
+    k = len(model.deviations)
+    dof = n - model.center - k + 1
+    if k == 0 or dof <= 0:
+        return np.inf
+    return float(k * (n - model.ddof) * (1 + model.center / n) / dof * special.fdtri(k, dof, level))
+
+
+def _typical_length(model: Model) -> float:
+    """A unit for z in which squares neither overflow nor underflow."""
+    return float((model.column_deviations / model.scale).max())
+
+
+def _split_rows(model: Model, X: Any) -> tuple[Floats, Floats]:
+    """Each row's scores and its Q, with lengths measured in `_typical_length`."""
+    unit = _typical_length(model)
+    scores = model.project(X) / unit
+    n_rows, n_features = X.shape
+    if len(model.components) == n_features:
+        return scores, np.zeros(n_rows)
+
+    scale = model.scale * unit
+    q, pending = np.empty(n_rows), np.arange(n_rows)
+    if sparse.issparse(X):
+        # Q = ‖x‖² − 2x·m + ‖m‖² − ‖t‖² touches no zeros. Rows where it cancels are done again.
+        x, m = X @ sparse.diags_array(1 / scale), model.mean / scale
+        squares = x.power(2).sum(axis=1) + m @ m
+        q = squares - 2 * (x @ m) - (scores**2).sum(axis=1)
+        pending = np.flatnonzero(q < 1e-4 * squares)
+
+    V = model.components
+    block_rows = max(_BLOCK_ENTRIES // n_features, 16)
+    for start in range(0, len(pending), block_rows):
+        rows = pending[start : start + block_rows]
+        residual = _centred(model, X[rows]) / scale - scores[rows] @ V
+        residual -= residual @ V.T @ V  # what rounding left along the axes could swamp a small Q
+        q[rows] = np.einsum("ij,ij->i", residual, residual)
+    return scores, q
+
+
+def _centred(model: Model, block: Any) -> Floats:
+    block = block.toarray() if sparse.issparse(block) else block
+    if block.dtype.kind in "iu" and block.itemsize == 8:
+        low_bits = block & 2047  # the rest fits a double's 53 bits exactly
+        return (block - low_bits) - model.mean + low_bits - model.mean_remainder
+    return block - model.mean - model.mean_remainder
+
+
+def checked_rows(pca: Fitted, X: Any) -> Any:
+    """X as a finite matrix, dense or CSR, with the columns of the fit."""
+    names, fitted_names = column_names(X), getattr(pca, "feature_names_in_", None)
+    if names is not None and fitted_names is not None and names != list(fitted_names):
+        raise ValueError("X must have the columns of the fit, with the same names and order.")
+    rows = sparse.csr_array(X) if sparse.issparse(X) else as_matrix(X)
+    if rows.shape[1] != len(pca.model_.mean):
+        raise ValueError(f"X has {rows.shape[1]} columns, but the fit had {len(pca.model_.mean)}.")
+    refuse_non_finite(rows)
+    return rows
+
+
+def _component_names(model: Model) -> list[str]:
+    return [f"PC{k + 1}" for k in range(len(model.deviations))]
+
+
+def _feature_table(pca: Fitted, values: Floats) -> "DataFrame":
+    names = getattr(pca, "feature_names_in_", [f"x{j}" for j in range(len(values))])
+    return _frame(values, list(names), _component_names(pca.model_))
+
+
+def _row_table(model: Model, X: Any, values: Floats) -> "DataFrame":
+    row_names = X.index if hasattr(X, "iloc") else None
+    return _frame(values, row_names, _component_names(model))
+
+
+def _frame(values: Floats, index: Any, columns: list[str]) -> "DataFrame":
+    try:
+        import pandas as pd
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError('Tables need pandas: pip install "jacobi-pca[plot]"') from error
+    return pd.DataFrame(values, index, columns, copy=True)
