@@ -5,6 +5,7 @@ be formed without rounding. FLINT then encloses the polynomial's roots in balls 
 """
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -98,14 +99,15 @@ class ExactPCA:
                         if j != i:
                             part = (C * part - part * mu) / (spectrum[i][0] - mu)
                     outside = outside - part
-                square = (outside.transpose() * outside)[0, 0] / (v.transpose() * v)[0, 0]
-                sines.append(square.nonnegative_part().sqrt())
+                ratio = (outside.transpose() * outside)[0, 0] / (v.transpose() * v)[0, 0]
+                sines.append(ratio.nonnegative_part().sqrt())
         return sines
 
     def _spectrum(self, bits: int) -> list[tuple[arb, int]]:
         """The distinct variances, descending, with their multiplicities."""
         with ctx.workprec(bits):
-            roots = [(z.real, count) for z, count in self._polynomial.complex_roots() if z != 0]
+            found: list[Any] = self._polynomial.complex_roots()
+        roots = [(z.real, count) for z, count in found if z != 0]
         roots.sort(key=lambda pair: pair[0].mid(), reverse=True)
         zeros = self._Z.ncols() - sum(count for _, count in roots)
         return [*roots, (arb(0), zeros)] if zeros else roots

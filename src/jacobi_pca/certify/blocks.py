@@ -1,0 +1,63 @@
+"""Sums over the data in blocks, in an order whose rounding error is known."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .. import native
+from ..arrays import Floats
+
+Sums = tuple[Floats, ...]
+
+_ENTRIES_IN_CACHE = 2**16
+_TASKS = 16
+
+# Up to this width BLAS multiplies a slab on the calling thread, so we can bring our own threads.
+_NARROW = 88
+_NARROW_SLAB, _BROAD_SLAB = 128, 512
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows, as a stack of equal slabs. Each dot product runs over one slab."""
+
+    rows: slice
+    slabs: int
+
+    def stack(self, A: Floats) -> Floats:
+        return A.reshape(self.slabs, -1, A.shape[1])
+
+
+class Blocks:
+    """A division of a `length` × `width` matrix into blocks of rows."""
+
+    def __init__(self, length: int, width: int) -> None:
+        self._threaded = width <= _NARROW
+        slab = min(length, _NARROW_SLAB if self._threaded else _BROAD_SLAB)
+        slabs = min(max(_ENTRIES_IN_CACHE // (slab * width), 1), 64)
+        whole = length - length % slab
+        self.blocks = []
+        for start in range(0, whole, slab * slabs):
+            stop = min(start + slab * slabs, whole)
+            self.blocks.append(Block(slice(start, stop), (stop - start) // slab))
+        if whole < length:
+            self.blocks.append(Block(slice(whole, length), 1))
+        # κ of step 2: a term is rounded within its slab, then its block, then in two levels of
+        # pairwise sums (one more than a single tree), and four times in taking off the mean.
+        self.kappa = slab + self.blocks[0].slabs + len(self.blocks).bit_length() + 1 + 4
+
+    def sum(self, function: Callable[[Block], Sums]) -> Sums:
+        """Add up function(block) pairwise. The order does not depend on the thread count."""
+        if not self._threaded or len(self.blocks) < _TASKS:
+            return _pairwise(function, self.blocks)
+        size = -(-len(self.blocks) // _TASKS)
+        shares = [self.blocks[i : i + size] for i in range(0, len(self.blocks), size)]
+        partial_sums = native.run(lambda share: _pairwise(function, share), shares)
+        return _pairwise(lambda sums: sums, partial_sums)
+
+
+def _pairwise(function: Callable[..., Sums], items: Sequence[object]) -> Sums:
+    if len(items) == 1:
+        return function(items[0])
+    half = len(items) // 2
+    left, right = _pairwise(function, items[:half]), _pairwise(function, items[half:])
+    return tuple(a + b for a, b in zip(left, right, strict=True))
