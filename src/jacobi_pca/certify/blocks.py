@@ -1,14 +1,18 @@
 """Sums over the data in blocks, in an order whose rounding error is known."""
 
+import math
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from .. import native
 from ..arrays import Floats
 
 Sums = tuple[Floats, ...]
 
-_ENTRIES_IN_CACHE = 2**16
+_ENTRIES_IN_CACHE = 2**17
 _TASKS = 16
 
 # Up to this width BLAS multiplies a slab on the calling thread, so we can bring our own threads.
@@ -31,8 +35,8 @@ class Blocks:
     """A division of a `length` × `width` matrix into blocks of rows."""
 
     def __init__(self, length: int, width: int) -> None:
-        self._threaded = width <= _NARROW
-        slab = min(length, _NARROW_SLAB if self._threaded else _BROAD_SLAB)
+        self.narrow = width <= _NARROW
+        slab = min(length, _NARROW_SLAB if self.narrow else _BROAD_SLAB)
         slabs = min(max(_ENTRIES_IN_CACHE // (slab * width), 1), 64)
         whole = length - length % slab
         self.blocks = []
@@ -47,12 +51,28 @@ class Blocks:
 
     def sum(self, function: Callable[[Block], Sums]) -> Sums:
         """Add up function(block) pairwise. The order does not depend on the thread count."""
-        if not self._threaded or len(self.blocks) < _TASKS:
+        if not self.narrow or len(self.blocks) < _TASKS:
             return _pairwise(function, self.blocks)
         size = -(-len(self.blocks) // _TASKS)
         shares = [self.blocks[i : i + size] for i in range(0, len(self.blocks), size)]
         partial_sums = native.run(lambda share: _pairwise(function, share), shares)
         return _pairwise(lambda sums: sums, partial_sums)
+
+
+class Scratch(threading.local):
+    """Arrays that each thread reuses from block to block. New ones would cost page faults."""
+
+    def array(self, name: str, shape: tuple[int, ...]) -> Floats:
+        size = math.prod(shape)
+        if len(vars(self).get(name, ())) < size:
+            vars(self)[name] = aligned(size)
+        return vars(self)[name][:size].reshape(shape)
+
+
+def aligned(size: int) -> Floats:
+    """Zeros that start on a cache line, where BLAS's small products run fastest."""
+    memory = np.zeros(size + 7)
+    return memory[-memory.ctypes.data % 64 // 8 :][:size]
 
 
 def _pairwise(function: Callable[..., Sums], items: Sequence[object]) -> Sums:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from .blocks import Block, Blocks, Sums
+from .blocks import Block, Blocks, Scratch, Sums
 from .rounding import gamma, root, upper
 from .shifted import Shifted
 
@@ -27,12 +27,22 @@ def gram_of_scores(
     score: Callable[[Block], tuple[Floats, Floats, Floats]], blocks: Blocks, center: bool
 ) -> Gram:
     """Sum over the blocks, for each of which `score` gives Y, e and the norms of A's columns."""
+    scratch = Scratch()
 
     def sums(block: Block) -> Sums:
         Y, e, A_norms = score(block)
         s = (np.ones(Y.shape[1]) @ Y).sum(axis=0) if center else np.zeros(len(e))
+        products = scratch.array("YtY", (len(Y), len(e), len(e)))
+        if blocks.narrow:
+            # Two oblong products cover the upper triangle. On small matrices they are faster
+            # than the symmetric routine, which NumPy would call for any square one.
+            half = (len(e) + 1) // 2
+            np.matmul(Y[..., :half].mT, Y, out=products[:, :half])
+            np.matmul(Y[..., half - 1 :].mT, Y[..., half:], out=products[:, half - 1 :, half:])
+        else:
+            np.matmul(Y.mT, Y, out=products)
         # Errors in different rows add as squares.
-        return (Y.mT @ Y).sum(axis=0), s, e**2, A_norms**2
+        return products.sum(axis=0), s, e**2, A_norms**2
 
     YtY, s, e_squares, A_squares = blocks.sum(sums)
     n = blocks.blocks[-1].rows.stop

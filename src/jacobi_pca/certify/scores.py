@@ -6,10 +6,10 @@ from ..arrays import Floats
 from .rounding import column_norms, gamma, upper
 
 
-def plain_scores(A: Floats, A_norms: Floats, W: Floats) -> tuple[Floats, Floats]:
+def plain_scores(A: Floats, A_norms: Floats, W: Floats, out: Floats) -> tuple[Floats, Floats]:
     """One product. Its error is relative to the columns, so it can swamp a score that cancels."""
     # e_j = γ_{d+1} Σ_k ‖A_k‖ |W_kj|: d roundings in a dot product, and one in A.
-    return A @ W, upper(gamma(len(W) + 1) * (A_norms @ np.abs(W)))
+    return np.matmul(A, W, out=out), upper(gamma(len(W) + 1) * (A_norms @ np.abs(W)))
 
 
 def split_scores(A: Floats, lost: Floats, W: Floats, offset: Floats) -> tuple[Floats, Floats]:

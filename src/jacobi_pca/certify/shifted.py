@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..model import Model
-from .blocks import Blocks
+from .blocks import Blocks, Scratch
 
 _ALL = slice(None)
 _LOW_BITS = 2**32 - 1
@@ -25,6 +25,7 @@ class Shifted:
     def __init__(self, X: np.ndarray, guess: Model, center: bool) -> None:
         self.X, self.center = X, center
         self.n_samples, self.n_features = X.shape
+        self._scratch = Scratch()
         self.is_zero = self._zero_columns(np.flatnonzero(guess.column_deviations == 0))
 
         self._shift = np.zeros((2, self.n_features))
@@ -48,9 +49,9 @@ class Shifted:
         return min(self.n_samples - self.center, self.n_features - int(self.is_zero.sum()))
 
     def read(self, rows: slice = _ALL, columns: slice = _ALL) -> Floats:
-        """A block of A, each entry rounded once."""
+        """A block of A, each entry rounded once. This thread's next read overwrites it."""
         a, b = self._terms(rows, columns)
-        return np.subtract(a, b, dtype=np.float64, order="C")
+        return np.subtract(a, b, out=self._scratch.array("A", a.shape), dtype=np.float64)
 
     def read_exactly(self, rows: slice) -> tuple[Floats, Floats]:
         """A block of A and what its rounding lost, by Knuth's TwoSum."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Floats
-from .blocks import Block, Blocks
+from .blocks import Block, Blocks, Scratch, aligned
 from .certificate import Certificate, Subspace
 from .gram import Gram, gram_of_scores
 from .rounding import column_norms, gamma, nearly_orthogonal, norm, upper
@@ -53,12 +53,13 @@ def tall_certificates(
 
 
 def _gram(data: Shifted, W: Floats, scores: str, means: Floats) -> Gram:
-    W = np.ascontiguousarray(W)
+    W = np.positive(W, out=aligned(W.size).reshape(W.shape))
+    scratch = Scratch()
 
     def plain(block: Block) -> tuple[Floats, Floats, Floats]:
         A = block.stack(data.read(block.rows))
         A_norms = column_norms(A)
-        return *plain_scores(A, A_norms, W), A_norms
+        return *plain_scores(A, A_norms, W, scratch.array("Y", A.shape)), A_norms
 
     def split(block: Block) -> tuple[Floats, Floats, Floats]:
         A, lost = map(block.stack, data.read_exactly(block.rows))

@@ -1,0 +1,108 @@
+"""Our variances and other methods' against the exact ones, as data gets harder in three ways."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import sklearn.decomposition
+from matplotlib.figure import Figure
+
+from jacobi_pca import PCA
+from jacobi_pca.arrays import Floats
+from jacobi_pca.plot.style import BLUE, GREEN, GREY, ORANGE, VERMILION
+from jacobi_pca.validation.checks import Section, Table, at_most
+from jacobi_pca.validation.exact import exact_variances
+
+UNIT_ROUNDOFF = 2.0**-53
+N_SAMPLES, N_FEATURES = 200, 6
+
+OURS = "jacobi-pca"
+METHODS: dict[str, Callable[[Floats], Floats]] = {
+    OURS: lambda X: PCA().fit(X).explained_variance_,
+    "scikit-learn default": lambda X: sklearn.decomposition.PCA().fit(X).explained_variance_,
+    "scikit-learn full SVD": lambda X: (
+        sklearn.decomposition.PCA(svd_solver="full").fit(X).explained_variance_
+    ),
+    "numpy.cov, eigh": lambda X: np.linalg.eigh(np.cov(X, rowvar=False)).eigenvalues[::-1],
+}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A way to make well-behaved data X harder, by an amount that runs over powers of ten."""
+
+    name: str
+    amount: str
+    exponents: range
+    spoil: Callable[[Floats, float], Floats]
+
+
+def _graded(X: Floats, ratio: float) -> Floats:
+    # The scales are out of order, as in a real table. In order, they would flatter LAPACK.
+    return X * np.geomspace(1, ratio, N_FEATURES)[[2, 0, 4, 1, 5, 3]]
+
+
+def _collinear(X: Floats, ratio: float) -> Floats:
+    return np.column_stack([X[:, :-1], X[:, 0] + X[:, 1] + X[:, -1] / ratio])
+
+
+SWEEPS = [
+    Sweep("offset", "mean / spread", range(0, 15, 2), lambda X, offset: X + offset),
+    Sweep("column scale", "largest / smallest column", range(0, 22, 3), _graded),
+    Sweep("collinearity", "spread / distance from collinear", range(0, 15, 2), _collinear),
+]
+
+
+def promised_error(X: Floats) -> float:
+    """The fit's promise: 1e-10, or 10·u·κ with κ the condition number of the standardized data."""
+    variances = exact_variances(X, standardize=True)
+    return max(1e-10, 10 * UNIT_ROUNDOFF * float(np.sqrt(variances[0] / variances[-1])))
+
+
+def measure(sweep: Sweep) -> Floats:
+    """A row for each amount: the amount, each method's largest relative error, and our promise."""
+    rng = np.random.default_rng(0)
+    mixing = np.eye(N_FEATURES) + 0.3 * rng.standard_normal((N_FEATURES, N_FEATURES))
+    well_behaved = rng.standard_normal((N_SAMPLES, N_FEATURES)) @ mixing
+    rows = []
+    for amount in 10.0 ** np.array(sweep.exponents):
+        X = sweep.spoil(well_behaved, amount)
+        exact = exact_variances(X)
+        errors = [np.max(np.abs(method(X) - exact) / exact) for method in METHODS.values()]
+        rows.append([amount, *errors, promised_error(X)])
+    return np.array(rows)
+
+
+def draw(results: list[Floats], path: Path) -> None:
+    figure = Figure(figsize=(10, 3.8), layout="constrained")
+    panels = figure.subplots(1, len(SWEEPS), sharey=True)
+    styles = [(BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (ORANGE, "x")]
+    for ax, sweep, rows in zip(panels, SWEEPS, results, strict=True):
+        amounts, *errors, promise = rows.T
+        for name, error, (colour, marker) in zip(METHODS, errors, styles, strict=True):
+            shown = np.clip(error, UNIT_ROUNDOFF, 1)
+            layer = 3 if name == OURS else 2
+            ax.loglog(amounts, shown, color=colour, marker=marker, ms=5, label=name, zorder=layer)
+        ax.loglog(amounts, promise, "--", color=GREY, label="our promise", zorder=1)
+        ax.set(title=sweep.name.capitalize(), xlabel=sweep.amount)
+    panels[0].set_ylabel("largest relative error of a variance\n(1 or more is drawn at 1)")
+    handles, names = panels[0].get_legend_handles_labels()
+    figure.legend(handles, names, loc="outside lower center", ncols=len(names), frameon=False)
+    figure.savefig(path, dpi=100)
+
+
+def run(picture_folder: Path) -> Section:
+    results = [measure(sweep) for sweep in SWEEPS]
+    checks, tables = [], []
+    for sweep, rows in zip(SWEEPS, results, strict=True):
+        ours, promise = rows[:, 1], rows[:, -1]
+        checks.append(
+            at_most(f"{sweep.name}: our error over our promise", (ours / promise).max(), 1)
+        )
+        title = f"Largest relative error of a variance, by {sweep.name}"
+        tables.append(Table(title, [sweep.amount, *METHODS, "our promise"], rows.tolist()))
+    picture = picture_folder / "accuracy.png"
+    draw(results, picture)
+    title = f"Accuracy against exact arithmetic, on {N_SAMPLES} x {N_FEATURES} tables"
+    return Section(title, checks, tables, [picture])
