@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull, QhullError
 
 from ..arrays import Floats
-from .style import BESIDE, BLUE, COLOURS, GREY, legend, short
+from .style import BESIDE, BLUE, COLOURS, GREY, LITERAL, legend, short
 
 MAX_POINTS = 20_000
 MAX_CLASSES = 14
@@ -82,8 +83,17 @@ def draw_groups(ax: Axes, points: Floats, groups: list[Group], hulls: bool) -> N
         if hulls and group.label is not None:
             corners = _hull(own).T
             ax.fill(*corners, facecolor=(group.colour, 0.12), edgecolor=group.colour, zorder=0.5)
-    keys = [Line2D([], [], color=g.colour, marker=g.marker, linestyle="") for g in groups]
+        if len(groups) > len(COLOURS) and group.label is not None:  # colours alone won't do
+            x, y = np.median(own, axis=0)
+            halo = [withStroke(linewidth=2.5, foreground="white")]
+            ax.text(x, y, group.name, size="small", ha="center", path_effects=halo, **LITERAL)
+    keys = [key(group.colour, group.marker) for group in groups]
     legend(ax, keys, [group.name for group in groups], handletextpad=0.1, **BESIDE)
+
+
+def key(colour: str, marker: str) -> Line2D:
+    """A marker for the legend, at full size however small the dots are."""
+    return Line2D([], [], color=colour, marker=marker, linestyle="")
 
 
 def scatter(ax: Axes, points: Floats, n_total: int, **look: Any) -> Any:
@@ -91,7 +101,7 @@ def scatter(ax: Axes, points: Floats, n_total: int, **look: Any) -> Any:
     crowding = np.log10(n_total)
     size, alpha = np.interp(crowding, [2, 4.3], [28, 3]), np.interp(crowding, [2, 4.3], [0.9, 0.5])
     return ax.scatter(
-        *points.T, s=size, alpha=alpha, linewidths=0, rasterized=n_total > 5000, **look
+        *points.T, s=size, alpha=alpha, linewidths=0, snap=False, rasterized=n_total > 5000, **look
     )
 
 

@@ -1,12 +1,13 @@
 """Plots with a point for each row: scores, decision regions, and T² against Q."""
 
 from collections.abc import Sequence
+from inspect import signature
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap, to_rgba
+from matplotlib.colors import ListedColormap, NoNorm, to_rgba
 from numpy.typing import ArrayLike
 
 from .. import diagnostics
@@ -69,23 +70,24 @@ def decision_regions(
     groups = cloud.group_by_class(pd.Categorical(column, classes.union(column.dropna().unique())))
 
     margin = 0.08 * np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
-    corners = np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
+    resolution = 400 if len(classes) <= cloud.MAX_CLASSES else 150
+    ticks = np.linspace(points.min(axis=0) - margin, points.max(axis=0) + margin, resolution)
+    x, y = np.meshgrid(*ticks.T)
+    grid = np.column_stack([x.ravel(), y.ravel()])
     names = getattr(classifier, "feature_names_in_", None)
-    ax = axes_or_new(ax)
-    regions = DecisionBoundaryDisplay.from_estimator(
-        classifier,
-        corners if names is None else pd.DataFrame(corners, columns=names),
-        eps=0,
-        grid_resolution=400 if len(classes) <= cloud.MAX_CLASSES else 150,
-        response_method="predict",
-        plot_method="pcolormesh",
-        ax=ax,
-    ).surface_
+    predicted = classifier.predict(grid if names is None else pd.DataFrame(grid, columns=names))
+
     colours = {group.label: group.colour for group in groups}
     tints = [  # classes without a colour of their own take turns among five greys
         to_rgba(colours.get(label, str(0.2 * (i % 5))), 0.22) for i, label in enumerate(classes)
     ]
-    regions.set(cmap=ListedColormap(tints), clim=(-0.5, len(classes) - 0.5), rasterized=True)
+    # Recent scikit-learn asks for n_classes, and keeps our colours only if told that it is 2.
+    two = {"n_classes": 2} if "n_classes" in signature(DecisionBoundaryDisplay).parameters else {}
+    response = classes.get_indexer(predicted).reshape(x.shape)
+    ax = axes_or_new(ax)
+    DecisionBoundaryDisplay(xx0=x, xx1=y, response=response, **two).plot(
+        "pcolormesh", ax, cmap=ListedColormap(tints), norm=NoNorm(), rasterized=True
+    )
     cloud.draw_groups(ax, points, groups, hulls=False)
     name_axes(ax, (0, 1), pca)
     return ax
@@ -101,13 +103,10 @@ def outliers(pca: Fitted, X: ArrayLike, level: float = 0.95, *, ax: Axes | None 
     if not np.isfinite(points).all():
         raise ValueError("T² or Q is too large for floating point. Fit with standardize=True.")
     ax = axes_or_new(ax)
-    dots = [
+    looks = [(BLUE, "o"), (VERMILION, "^")]
+    for rows, (colour, marker) in zip([~found.flagged, found.flagged], looks, strict=True):
+        part = points[rows]
         cloud.scatter(ax, part[cloud.thin(part)], len(points), color=colour, marker=marker)
-        for part, colour, marker in [
-            (points[~found.flagged], BLUE, "o"),
-            (points[found.flagged], VERMILION, "^"),
-        ]
-    ]
     limit = ax.axvline(found.t2_limit, color=INK, linestyle="--", linewidth=1)
     ax.axhline(found.q_limit, color=INK, linestyle="--", linewidth=1)
     ax.margins(0.08)
@@ -116,11 +115,13 @@ def outliers(pca: Fitted, X: ArrayLike, level: float = 0.95, *, ax: Axes | None 
     flagged = np.flatnonzero(found.flagged)
     worst = flagged[np.argsort(-excess[flagged])[:5]]
     names = X.index if isinstance(X, pd.DataFrame) else range(len(points))
+    ax.plot(*points[worst].T, "^", color=VERMILION)
     _name_points(ax, points[worst], [short(names[row]) for row in worst])
 
     ax.set(xlabel="T²: far out along the components", ylabel="Q: far off the components")
     counts = [f"{len(points) - len(flagged):,} within", f"{len(flagged):,} past a limit"]
-    legend(ax, [*dots, limit], [*counts, f"{100 * level:g}% limits"], **BESIDE)
+    keys = [cloud.key(*look) for look in looks]
+    legend(ax, [*keys, limit], [*counts, f"{100 * level:g}% limits"], **BESIDE)
     if found.q_limit == 0 and not found.q.any():
         ax.set(yticks=[0], ylabel="Q is 0: the components leave nothing out")
     return ax
