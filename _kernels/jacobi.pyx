@@ -1,0 +1,24 @@
+"""Jacobi's method for symmetric eigenproblems. Read rotation.pxi, then two_sided.pxi."""
+
+from simd cimport LANES
+
+
+cdef enum Outcome:
+    SOLVED = 0
+    REFUSED = 1  # not finite, or not symmetric
+    NOT_CONVERGED = 2
+
+
+include "memory.pxi"
+include "shuffles.pxi"
+include "tile.pxi"
+include "rotation.pxi"
+include "symmetric.pxi"
+include "two_sided.pxi"
+include "cholesky.pxi"
+include "block_rotation.pxi"
+include "one_sided.pxi"
+include "gram_schmidt.pxi"
+
+BLOCK_COLUMNS = LANES
+TOLERANCE = ORTHOGONAL

@@ -1,0 +1,49 @@
+# Moving numbers between lanes, by butterflies: log2(LANES) steps that each swap one index bit.
+
+from simd cimport LANES, blend, exchange, lane, vec
+
+
+cdef inline void transpose_square(vec* rows) noexcept nogil:
+    """Transpose LANES vectors in place."""
+    cdef int i, step, bit
+    cdef vec upper, lower
+    for step in range(4):
+        bit = 1 << step
+        for i in range(LANES):
+            if bit < LANES and not i & bit:
+                upper = rows[i]
+                lower = rows[i + bit]
+                rows[i] = blend(upper, exchange(lower, bit), bit)
+                rows[i + bit] = blend(exchange(upper, bit), lower, bit)
+
+
+cdef inline vec sum_each(const vec* vectors) noexcept nogil:
+    """Lane i of the result is the sum of the lanes of vectors[i]."""
+    cdef vec partial[LANES]
+    cdef vec even, odd
+    cdef int i, step, bit
+    for i in range(LANES):
+        partial[i] = vectors[i]
+    for step in range(4):
+        bit = 1 << step
+        for i in range(LANES >> (step + 1)):
+            even = partial[2 * i]
+            odd = partial[2 * i + 1]
+            partial[i] = blend(even, odd, bit) + exchange(blend(odd, even, bit), bit)
+    return partial[0]
+
+
+cdef inline double sum_lanes(vec x) noexcept nogil:
+    cdef int step
+    for step in range(4):
+        if 1 << step < LANES:
+            x = x + exchange(x, 1 << step)
+    return lane(x, 0)
+
+
+cdef inline double largest_lane(vec x) noexcept nogil:
+    cdef double largest = lane(x, 0)
+    cdef int i
+    for i in range(1, LANES):
+        largest = max(largest, lane(x, i))
+    return largest

@@ -1,0 +1,86 @@
+/* The only C in the project: a vector type, and the few operations on it that have no operator.
+ * Cython takes `vec` for a plain number, so a * b + c is written as it reads, on every CPU. */
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef FLOAT32_LANES
+typedef float real;
+typedef int32_t real_bits;
+#define EXPONENT_BITS 0x7f800000
+#else
+typedef double real;
+typedef int64_t real_bits;
+#define EXPONENT_BITS 0x7ff0000000000000
+#endif
+
+/* Accumulators that fit in registers (32 with AVX-512, else 16): TILE_ROWS x TILE_VECTORS for a
+ * matrix product, and DOT_ROWS x DOT_COLUMNS for dot products. */
+#if !defined(__GNUC__) || defined(ONE_LANE)
+enum { LANES = 1, TILE_ROWS = 4, TILE_VECTORS = 3, DOT_ROWS = 1, DOT_COLUMNS = 1 };
+#elif defined(__AVX512F__)
+enum { LANES = 64 / sizeof(real), TILE_ROWS = 8, TILE_VECTORS = 3, DOT_ROWS = 4, DOT_COLUMNS = 4 };
+#elif defined(__AVX2__)
+enum { LANES = 32 / sizeof(real), TILE_ROWS = 4, TILE_VECTORS = 3, DOT_ROWS = 2, DOT_COLUMNS = 4 };
+#else
+enum { LANES = 16 / sizeof(real), TILE_ROWS = 4, TILE_VECTORS = 3, DOT_ROWS = 2, DOT_COLUMNS = 2 };
+#endif
+
+#if defined(__GNUC__) && !defined(ONE_LANE)
+#define VECTOR_OF(type) __attribute__((vector_size(LANES * sizeof(type)), aligned(sizeof(type)), may_alias))
+typedef real vec VECTOR_OF(real);
+typedef real_bits vec_bits VECTOR_OF(real_bits);
+typedef double vec_double VECTOR_OF(double);
+#define lane(x, i) (x)[i]
+#define add_to_doubles(sums, x) (*(vec_double *)(sums) += __builtin_convertvector(x, vec_double))
+#define prefetch(address) __builtin_prefetch((const void *)(address), 0, 2)
+/* Loops unroll into registers only once their bounds, passed as arguments, are constants. */
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline __attribute__((always_inline))
+
+static inline vec if_greater(vec a, vec b, vec then, vec otherwise) {
+    vec_bits mask = a > b;
+    return (vec)((mask & (vec_bits)then) | (~mask & (vec_bits)otherwise));
+}
+#else
+typedef real vec;
+typedef real_bits vec_bits;
+#define lane(x, i) (x)
+#define add_to_doubles(sums, x) (*(sums) += (x))
+#define prefetch(address) ((void)(address))
+static inline vec if_greater(vec a, vec b, vec then, vec otherwise) { return a > b ? then : otherwise; }
+#endif
+
+#define EACH_LANE(type, value) \
+    type result; for (int i = 0; i < LANES; i++) lane(result, i) = (value); return result
+
+static inline vec_bits bits_of(vec x) { vec_bits bits; memcpy(&bits, &x, sizeof x); return bits; }
+static inline vec from_bits(vec_bits bits) { vec x; memcpy(&x, &bits, sizeof x); return x; }
+static inline vec_bits lane_numbers(void) { EACH_LANE(vec_bits, i); }
+
+static inline vec splat(real x) { vec zero = {0}; return x - zero; }
+static inline vec vsqrt(vec x) { EACH_LANE(vec, sqrt(lane(x, i))); }
+static inline vec vabs(vec x) { return from_bits(bits_of(x) & ~bits_of(splat(-0.0))); }
+static inline vec vmax(vec a, vec b) { return if_greater(a, b, a, b); }
+static inline vec vmin(vec a, vec b) { return if_greater(b, a, a, b); }
+
+/* A power of two that brings x into [2, 4): the exponent's bits, inverted. */
+static inline vec normalizer(vec x) { return from_bits(~bits_of(x) & EXPONENT_BITS); }
+
+/* Lane i of the result is lane i ^ distance of x. */
+static inline vec exchange(vec x, int distance) {
+#if defined(__GNUC__) && !defined(__clang__) && !defined(ONE_LANE)
+    return __builtin_shuffle(x, lane_numbers() ^ distance);
+#else
+    EACH_LANE(vec, lane(x, i ^ distance));
+#endif
+}
+
+/* Lane i of the result is from `set` if i & bit, and otherwise from `clear`. */
+static inline vec blend(vec clear, vec set, int bit) {
+#if defined(__GNUC__) && !defined(__clang__) && !defined(ONE_LANE)
+    return __builtin_shuffle(clear, set, lane_numbers() + (((lane_numbers() & bit) != 0) & LANES));
+#else
+    EACH_LANE(vec, i & bit ? lane(set, i) : lane(clear, i));
+#endif
+}

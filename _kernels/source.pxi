@@ -1,0 +1,315 @@
+# Reading the caller's array, of any type and layout, one centred block at a time.
+
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from libc.stdint cimport (
+    int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+)
+
+from simd cimport LANES, add_to_doubles, real, splat, vabs, vec
+
+
+ctypedef fused number:
+    double
+    float
+    int64_t
+    uint64_t
+    int32_t
+    uint32_t
+    int16_t
+    uint16_t
+    int8_t
+    uint8_t
+
+
+cdef struct Line:
+    # Part of a row or of a column: element i is start[offsets[i]], or start[i] without offsets.
+    const void* start
+    const Py_ssize_t* offsets
+    Py_ssize_t length
+    # What to subtract from 64-bit integers: one number per element, or one for them all.
+    const double* origins
+    bint one_origin
+
+
+cdef inline real convert(number x, double origin) noexcept nogil:
+    cdef number low_bits
+    if number is int64_t or number is uint64_t:
+        # A double holds 53 bits. Each part converts exactly, and nothing rounds until the
+        # origin has cancelled the leading digits.
+        low_bits = x & 2047
+        return <real>((<double>(x - low_bits) - origin) + <double>low_bits)
+    else:
+        return <real>x
+
+
+cdef void convert_line(const number* x, const Line* line, real* out) noexcept nogil:
+    cdef Py_ssize_t i, length = line.length
+    cdef const Py_ssize_t* offsets = line.offsets
+    cdef const double* origins = line.origins
+    if offsets != NULL:
+        for i in range(length):
+            out[i] = convert(x[offsets[i]], origins[0 if line.one_origin else i])
+    elif line.one_origin:
+        for i in range(length):
+            out[i] = convert(x[i], origins[0])
+    else:
+        for i in range(length):
+            out[i] = convert(x[i], origins[i])
+
+
+cdef void transpose(
+    const real* matrix, Py_ssize_t width, Py_ssize_t n_rows, Py_ssize_t n_columns,
+    real* out, Py_ssize_t out_width,
+) noexcept nogil:
+    """Both matrices are padded to whole vectors in both directions."""
+    cdef vec square[LANES]
+    cdef Py_ssize_t i, j, k
+    for i in range(count_vectors(n_rows)):
+        for j in range(count_vectors(n_columns)):
+            for k in range(LANES):
+                square[k] = as_vectors(&matrix[(i * LANES + k) * width])[j]
+            transpose_square(square)
+            for k in range(LANES):
+                as_vectors(&out[(j * LANES + k) * out_width])[i] = square[k]
+
+
+cdef enum:
+    PATCH_ROWS = 8  # rows centred together, while a column's constants are in registers
+    BLOCK_MULTIPLE = 16  # of LANES, TILE_ROWS and PATCH_ROWS, on every CPU
+
+
+@cython.final
+@cython.internal
+cdef class Block:
+    """A rectangle of centred data that fits in cache, and the moments of its columns."""
+
+    cdef Arena arena
+    cdef real* numbers
+    cdef real* staging  # LANES columns of column-major data, on their way to being transposed
+    cdef vec* moments  # three rows: Σ a √w, Σ a² and Σ |a|; or NULL if they are not wanted
+    cdef Py_ssize_t width, height, n_rows, n_columns
+
+    def __cinit__(self, Py_ssize_t max_rows, Py_ssize_t max_columns, bint with_moments=False):
+        self.arena = Arena()
+        self.height = round_up(max_rows, BLOCK_MULTIPLE)
+        self.width = padded_width(max_columns)
+        self.numbers = <real*>self.arena.zeros(
+            (self.height + 3) * self.width + LANES * self.height, sizeof(real)
+        )
+        if with_moments:
+            self.moments = as_vectors(self.numbers + self.height * self.width)
+        self.staging = self.numbers + (self.height + 3) * self.width
+
+    cdef inline Strided left(self) noexcept nogil:
+        return Strided(self.numbers, self.width, 1)
+
+    cdef inline Strided left_transposed(self) noexcept nogil:
+        return Strided(self.numbers, 1, self.width)
+
+    cdef inline Strided right(self) noexcept nogil:
+        return Strided(self.numbers, PANEL_WIDTH, self.width)
+
+    cdef void flush_moments(self, double* totals) noexcept nogil:
+        """Short sums are added to long ones, so that rounding errors stay few."""
+        cdef Py_ssize_t j
+        for j in range(3 * self.width // LANES):
+            add_to_doubles(&totals[j * LANES], self.moments[j])
+            self.moments[j] = splat(0)
+
+
+@cython.final
+cdef class Source:
+    """The matrix A[i, j] = root_weights[i] * ((X[i, columns[j]] * unit - shift) - remainder) * gain
+
+    It is never formed. `constants` has the rows unit, shift, remainder and gain, with an entry for
+    each of the columns. A unit is a power of two, so that the subtraction is the first rounding.
+    """
+
+    cdef Arena arena
+    cdef Py_buffer view
+    cdef const double[::1] root_weights
+    cdef bint weighted, is_float, is_signed, column_major, all_columns
+    cdef readonly Py_ssize_t n_rows, n_columns
+    cdef Py_ssize_t row_step, column_step  # in elements
+    cdef Py_ssize_t* column_offsets
+    cdef double* origins
+    cdef real* unit
+    cdef real* shift
+    cdef real* remainder  # already multiplied by the gain
+    cdef real* gain
+
+    def __cinit__(
+        self, X, const double[:, :] constants=None, const Py_ssize_t[::1] columns=None,
+        const double[::1] root_weights=None,
+    ):
+        cdef Py_ssize_t j, width
+        PyObject_GetBuffer(X, &self.view, PyBUF_STRIDES)
+        kind = X.dtype.kind
+        self.is_float = kind == "f"
+        self.is_signed = kind == "i"
+        self.row_step = self.view.strides[0] // self.view.itemsize
+        self.column_step = self.view.strides[1] // self.view.itemsize
+        self.column_major = self.row_step == 1 and self.view.shape[0] > 1
+        self.all_columns = columns is None
+        self.weighted = root_weights is not None
+        self.root_weights = root_weights
+        self.n_rows = self.view.shape[0]
+        self.n_columns = self.view.shape[1] if columns is None else columns.shape[0]
+
+        # A block may begin at any column, and its last vector may reach past the last one.
+        width = self.n_columns + LANES
+        self.arena = Arena()
+        self.column_offsets = <Py_ssize_t*>self.arena.zeros(width, sizeof(Py_ssize_t))
+        self.origins = <double*>self.arena.zeros(width, sizeof(double))
+        width = padded_width(width)
+        self.unit = <real*>self.arena.zeros(4 * width, sizeof(real))
+        self.shift = self.unit + width
+        self.remainder = self.shift + width
+        self.gain = self.remainder + width
+        for j in range(self.n_columns):
+            self.column_offsets[j] = (j if columns is None else columns[j]) * self.column_step
+            if constants is None:
+                self.unit[j] = self.gain[j] = 1
+                continue
+            self.unit[j] = constants[0, j]
+            self.gain[j] = constants[3, j]
+            if self.view.itemsize == 8 and not self.is_float:
+                self.origins[j] = constants[1, j] / constants[0, j]
+                self.remainder[j] = constants[2, j] * constants[3, j]
+            else:
+                self.shift[j] = constants[1, j]
+                # What float32 lanes cannot hold of the shift joins the remainder.
+                self.remainder[j] = (
+                    ((constants[1, j] - self.shift[j]) + constants[2, j]) * constants[3, j]
+                )
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.view)
+
+    cdef inline const char* address(self, Py_ssize_t row, Py_ssize_t offset) noexcept nogil:
+        return <const char*>self.view.buf + (row * self.row_step + offset) * self.view.itemsize
+
+    cdef Lookahead lookahead(self, Py_ssize_t first_row, Py_ssize_t last_row) noexcept nogil:
+        """The memory of these rows, if it is in one piece."""
+        if first_row >= last_row or self.column_step != 1 or not (
+            0 < self.row_step <= 2 * self.n_columns
+        ):
+            return Lookahead(0, 0)
+        return Lookahead(
+            <size_t>self.address(first_row, 0), (last_row - first_row) * self.view.strides[0]
+        )
+
+    cdef void read(self, const Line* line, real* out) noexcept nogil:
+        cdef Py_ssize_t size = self.view.itemsize
+        if self.is_float and size == 8:
+            convert_line(<const double*>line.start, line, out)
+        elif self.is_float:
+            convert_line(<const float*>line.start, line, out)
+        elif self.is_signed and size == 8:
+            convert_line(<const int64_t*>line.start, line, out)
+        elif self.is_signed and size == 4:
+            convert_line(<const int32_t*>line.start, line, out)
+        elif self.is_signed and size == 2:
+            convert_line(<const int16_t*>line.start, line, out)
+        elif self.is_signed:
+            convert_line(<const int8_t*>line.start, line, out)
+        elif size == 8:
+            convert_line(<const uint64_t*>line.start, line, out)
+        elif size == 4:
+            convert_line(<const uint32_t*>line.start, line, out)
+        elif size == 2:
+            convert_line(<const uint16_t*>line.start, line, out)
+        else:
+            convert_line(<const uint8_t*>line.start, line, out)
+
+    cdef void read_columns(self, Block block, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
+        """Fill the block from column-major data, LANES columns at a time."""
+        cdef Line line = Line(NULL, NULL, block.n_rows, NULL, True)
+        cdef Py_ssize_t j, in_group
+        for j in range(block.n_columns):
+            in_group = j % LANES
+            line.start = self.address(row, self.column_offsets[column + j])
+            line.origins = &self.origins[column + j]
+            self.read(&line, &block.staging[in_group * block.height])
+            if in_group == LANES - 1 or j == block.n_columns - 1:
+                transpose(block.staging, block.height, LANES, block.n_rows,
+                          &block.numbers[j - in_group], block.width)
+
+    cdef void read_row(
+        self, Py_ssize_t row, Py_ssize_t column, Py_ssize_t length, real* out
+    ) noexcept nogil:
+        cdef Line line = Line(NULL, NULL, length, &self.origins[column], False)
+        if self.all_columns and self.column_step == 1:
+            line.start = self.address(row, column)
+        else:
+            line.start = self.address(row, 0)
+            line.offsets = &self.column_offsets[column]
+        self.read(&line, out)
+
+    cdef inline void centre_patch(
+        self, const real* raw, Py_ssize_t raw_width, Block block, Py_ssize_t first, int n_rows,
+        Py_ssize_t row, Py_ssize_t column, bint weighted, bint with_moments,
+    ) noexcept nogil:
+        """Apply the formula to a few rows, and add them to the block's moments."""
+        cdef real* out = &block.numbers[first * block.width]
+        cdef vec* moments = block.moments
+        cdef Py_ssize_t width = block.width, i, j
+        cdef vec unit, shift, remainder, gain, root_weight, value, total, square, magnitude
+        for j in range(count_vectors(block.n_columns)):
+            unit = as_vectors(&self.unit[column])[j]
+            shift = as_vectors(&self.shift[column])[j]
+            remainder = as_vectors(&self.remainder[column])[j]
+            gain = as_vectors(&self.gain[column])[j]
+            total = square = magnitude = splat(0)
+            for i in range(n_rows):
+                root_weight = splat(self.root_weights[row + first + i] if weighted else 1)
+                value = as_vectors(&raw[i * raw_width])[j] * unit - shift
+                value = (value * gain - remainder) * root_weight
+                as_vectors(&out[i * width])[j] = value
+                total += value * root_weight
+                square += value * value
+                magnitude += vabs(value)
+            if with_moments:
+                moments[j] += total
+                moments[j + width // LANES] += square
+                moments[j + 2 * width // LANES] += magnitude
+
+    cdef void load(
+        self, Block block, Py_ssize_t row, Py_ssize_t n_rows, Py_ssize_t column,
+        Py_ssize_t n_columns,
+    ) noexcept nogil:
+        """Fill the block from A[row:, column:]. What pads it is arbitrary, and never used."""
+        cdef Py_ssize_t first = 0, i, raw_width
+        cdef int patch_rows
+        cdef const real* raw
+        cdef bint usable_as_stored = (
+            self.is_float and self.view.itemsize == sizeof(real) and self.all_columns
+            and self.column_step == 1 and not self.column_major
+            and self.row_step >= self.view.shape[1]
+        )
+        # The last vector of a row reads on into the rows below, which the final rows lack.
+        cdef bint overhangs = n_columns % LANES != 0
+        cdef Py_ssize_t safe_rows = self.n_rows - (LANES if overhangs else 0)
+        block.n_rows = n_rows
+        block.n_columns = n_columns
+        if self.column_major:
+            self.read_columns(block, row, column)
+        while first < n_rows:
+            patch_rows = <int>min(n_rows - first, PATCH_ROWS)
+            raw = &block.numbers[first * block.width]
+            raw_width = block.width
+            if usable_as_stored and row + first + patch_rows <= safe_rows:
+                raw = <const real*>self.address(row + first, column)
+                raw_width = self.row_step
+            elif not self.column_major:
+                for i in range(first, first + patch_rows):
+                    self.read_row(row + i, column, n_columns, &block.numbers[i * block.width])
+            # The usual cases are spelled out in constants, and compile to shorter loops.
+            if patch_rows < PATCH_ROWS or self.weighted:
+                self.centre_patch(raw, raw_width, block, first, patch_rows, row, column,
+                                  self.weighted, block.moments != NULL)
+            elif block.moments != NULL:
+                self.centre_patch(raw, raw_width, block, first, PATCH_ROWS, row, column, 0, 1)
+            else:
+                self.centre_patch(raw, raw_width, block, first, PATCH_ROWS, row, column, 0, 0)
+            first += patch_rows
