@@ -1,0 +1,167 @@
+"""Turning what callers pass into plain NumPy arrays of real numbers, or saying why not."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Numbers: TypeAlias = NDArray[Any]  # float64, float32, or integers of any width
+
+UNIT_ROUNDOFF = 2.0**-53
+_SLAB_SIZE = 2**20  # elements that NumPy is given at a time, to keep its temporaries small
+_KERNEL_DTYPES = {np.dtype(code) for code in "dfbBhHiIlLqQ"}
+
+
+class BadEntry(ValueError):
+    """BadEntry(array's name, what is wrong, index): an entry that is no usable number."""
+
+    def __str__(self) -> str:
+        name, what, index = self.args
+        places = {1: "row {}", 2: "row {}, column {}"}
+        place = places.get(len(index), f"index {tuple(map(int, index))}").format(*index)
+        return f"{name} contains {what} at {place} (counting from 0)."
+
+    def after_rows(self, count: int) -> "BadEntry":
+        name, what, (row, *rest) = self.args
+        return BadEntry(name, what, (row + count, *rest))
+
+
+def as_matrix(X: Any) -> Numbers:
+    """X as a 2-D array that the kernels can read: the same memory, wherever possible."""
+    array = as_numbers(X)
+    check_matrix_shape(array.shape)
+    return array
+
+
+def check_matrix_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(
+            f"X must be 2-D, with a row for each sample, but has shape {shape}. Reshape your "
+            "data: X.reshape(-1, 1) is a single feature, X.reshape(1, -1) a single sample."
+        )
+    if shape[1] == 0:
+        raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+
+
+def as_numbers(X: Any, name: str = "X") -> Numbers:
+    """An array of any shape. Missing values become NaN or are refused; they are never numbers."""
+    if type(X) is not np.ndarray:
+        X = _unwrap(X, name)
+    if X.dtype in _KERNEL_DTYPES:
+        return X if X.flags.aligned else X.copy()
+    kind = X.dtype.kind
+    if kind == "b":
+        return X.view(np.uint8)
+    if kind in "iu":
+        return X.astype(X.dtype.newbyteorder("="))
+    if kind == "f":
+        return X.astype(np.float32 if X.dtype.itemsize <= 4 else np.float64)
+    if kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    if kind == "O":
+        return _from_objects(X, name)
+    if kind in "mM":
+        _refuse_first(np.isnat(X), name, "a missing value (NaT)")
+        raise TypeError(f"{name} holds dates or durations ({X.dtype}); convert them to numbers.")
+    raise ValueError(f"{name} must hold numbers, but holds text or records ({X.dtype}).")
+
+
+def _unwrap(X: Any, name: str) -> Numbers:
+    if is_sparse(X):
+        raise TypeError(f"{name} is sparse, and a dense array is needed here; use .toarray().")
+    if hasattr(X, "columns") and hasattr(X, "dtypes"):
+        return _from_frame(X, name)
+    if isinstance(X, list | tuple) and any(isinstance(row, np.ma.MaskedArray) for row in X):
+        X = np.ma.stack(X)
+    if isinstance(X, np.ma.MaskedArray):
+        _refuse_first(np.ma.getmaskarray(X), name, "a missing value (masked)")
+    try:
+        return np.asarray(X)
+    except ValueError as error:
+        raise ValueError(f"The rows of {name} differ in length: {error}") from None
+
+
+def _from_frame(frame: Any, name: str) -> Numbers:
+    """A pandas or polars frame. One of mixed types is converted column by column."""
+    if len(set(frame.dtypes)) <= 1:
+        array = frame.to_numpy()
+        if array.dtype.kind in "fiub":
+            return array
+    series = [column for _, column in frame.items()] if hasattr(frame, "items") else list(frame)
+    if not series:
+        return np.empty(frame.shape)
+    columns = [as_numbers(np.asarray(each), f"{name}[{each.name!r}]") for each in series]
+    merged = np.empty(frame.shape, np.result_type(*{each.dtype for each in columns}), order="F")
+    for index, column in enumerate(columns):
+        merged[:, index] = column
+    return merged
+
+
+def _from_objects(X: Numbers, name: str) -> Numbers:
+    kinds = {type(item) for item in X.flat}
+    for kind in kinds:
+        if kind.__name__ in ("NoneType", "NAType", "NaTType", "MaskedConstant"):
+            where = np.array([type(item) is kind for item in X.flat]).reshape(X.shape)
+            _refuse_first(where, name, f"a missing value ({X[where][0]!r})")
+        if issubclass(kind, np.datetime64 | np.timedelta64):
+            times = np.array([type(item) is kind and np.isnat(item) for item in X.flat])
+            _refuse_first(times.reshape(X.shape), name, "a missing value (NaT)")
+            raise TypeError(f"{name} holds dates or durations; convert them to numbers.")
+        if issubclass(kind, complex | np.complexfloating):
+            raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    if kinds <= {int, bool} and all(abs(item) < 2**63 for item in X.flat):
+        return X.astype(np.int64)
+    try:
+        return X.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name} must hold numbers: {error}") from None
+
+
+def _refuse_first(is_bad: NDArray[np.bool_], name: str, what: str) -> None:
+    if is_bad.any():
+        raise BadEntry(name, what, np.unravel_index(is_bad.argmax(), is_bad.shape))
+
+
+def describe_non_finite(value: float) -> str:
+    return "NaN (a missing value)" if np.isnan(value) else "infinity"
+
+
+def refuse_non_finite(X: Numbers, name: str = "X") -> None:
+    """Raise an error that names the first NaN or infinity, if there is one."""
+    if X.dtype.kind != "f":
+        return
+    for rows in slabs(len(X), X[:1].size):
+        finite = np.isfinite(X[rows])
+        if not finite.all():
+            first, *rest = np.unravel_index(finite.argmin(), finite.shape)
+            index = (rows.start + first, *rest)
+            raise BadEntry(name, describe_non_finite(X[index]), index)
+
+
+def slabs(n_rows: int, n_columns: int) -> list[slice]:
+    """Ranges of rows that each hold about a million elements."""
+    step = max(1, _SLAB_SIZE // max(n_columns, 1))
+    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def is_sparse(X: Any) -> bool:
+    """Whether X is a SciPy sparse array or matrix, without the cost of importing SciPy."""
+    return hasattr(type(X), "tocsr")
+
+
+def is_lazy(X: Any) -> bool:
+    """Whether X is a Dask collection."""
+    return hasattr(type(X), "__dask_graph__")
+
+
+def column_names(X: Any) -> list[str] | None:
+    """The names of a frame's columns, if they are all strings."""
+    names = list(getattr(X, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def result_dtype(X: Any) -> type[np.floating[Any]]:
+    """float32 data gives float32 results; everything else gives float64."""
+    return np.float32 if X.dtype == np.float32 else np.float64

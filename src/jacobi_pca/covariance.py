@@ -1,0 +1,124 @@
+"""The covariance matrix, of an array or of batches that are merged."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from .arrays import Floats, Numbers, as_matrix, result_dtype
+from .centring import Mean, measure, unit_for
+from .native import limit_threads
+from .weights import as_weights
+
+
+def cov(X: Any, ddof: int = 1, *, n_threads: int | None = None) -> Numbers:
+    """The covariance matrix of X, whose *rows* are samples, with the divisor n - ddof.
+
+    That is `numpy.cov(X, rowvar=False)`, in one pass and with no copy of X. float32 data gives a
+    float32 result, computed in float64.
+    """
+    X = as_matrix(X)
+    matrix = Covariance(ddof, n_threads=n_threads).update(X).matrix
+    return matrix.astype(result_dtype(X), copy=False)
+
+
+class Covariance:
+    """A covariance matrix that grows by batches of rows, and merges with others.
+
+    However the rows are split, the result is that of `cov` on them all, to rounding.
+    """
+
+    def __init__(self, ddof: int = 1, *, n_threads: int | None = None) -> None:
+        if not isinstance(ddof, Integral) or ddof < 0:
+            raise ValueError(f"ddof must be an integer of 0 or more, not {ddof!r}.")
+        self.ddof = ddof
+        self.n_threads = n_threads
+        self.n_samples = 0
+        # The mean and the scatter are those of X * unit, as in `centring.Moments`.
+        self._unit = np.empty(0)
+        self._mean = Mean(np.empty(0), np.empty(0))
+        self._scatter = np.empty((0, 0))
+
+    def update(self, X: Any) -> Self:
+        """Add the rows of X, and return self. A refused batch changes nothing."""
+        X = as_matrix(X)
+        self._check_width(X.shape[1])
+        if len(X) == 0:
+            return self
+        with limit_threads(self.n_threads):
+            moments, scatter = measure(X, as_weights(None, len(X)), center=True, with_scatter=True)
+        assert scatter is not None
+        if len(scatter) < X.shape[1]:
+            varying, of_varying = np.flatnonzero(moments.squares), scatter
+            scatter = np.zeros((X.shape[1], X.shape[1]))
+            scatter[np.ix_(varying, varying)] = of_varying
+        return self._absorb(len(X), moments.unit, moments.mean, scatter)
+
+    def merge(self, other: "Covariance") -> Self:
+        """Add the rows that `other` has seen, and return self. `other` is not changed."""
+        if not isinstance(other, Covariance):
+            raise TypeError(f"merge takes a Covariance, not {type(other).__name__}; use update.")
+        if other.n_samples == 0:
+            return self
+        self._check_width(len(other._unit))
+        return self._absorb(other.n_samples, other._unit, other._mean, other._scatter)
+
+    @property
+    def mean(self) -> Floats:
+        self._require_rows(1, "A mean")
+        return self._mean.rounded / self._unit
+
+    @property
+    def matrix(self) -> Floats:
+        self._require_rows(max(2, self.ddof + 1), "A covariance")
+        with np.errstate(over="ignore"):
+            return _rescaled(self._scatter / (self.n_samples - self.ddof), 1 / self._unit)
+
+    def _absorb(self, count: int, unit: Floats, mean: Mean, scatter: Floats) -> Self:
+        """Chan, Golub and LeVeque's update: S = S₁ + S₂ + δδᵀ n₁n₂/n, δ being mean₂ - mean₁."""
+        total = self.n_samples + count
+        if self.n_samples:
+            common = unit_for(
+                np.maximum(
+                    _extent(self._unit, self._mean, self._scatter), _extent(unit, mean, scatter)
+                )
+            )
+            common[(common > 2.0**-150) & (common < 2.0**150)] = 1
+            with np.errstate(over="ignore"):  # only for a column of zeros, which any factor suits
+                ours, theirs = ((common / old).clip(max=2.0**1000) for old in (self._unit, unit))
+            our_mean = self._mean.times(ours)
+            step = mean.times(theirs).minus(our_mean)
+            scatter = _rescaled(self._scatter, ours) + _rescaled(scatter, theirs)
+            scatter += np.outer(step, step) * (self.n_samples * count / total)
+            # Stepping from the larger part keeps the step, and so its rounding error, small.
+            if count <= self.n_samples:
+                mean = our_mean.plus(step * (count / total))
+            else:
+                mean = mean.times(theirs).plus(step * (-self.n_samples / total))
+            unit = common
+        self.n_samples, self._unit, self._mean, self._scatter = total, unit, mean, scatter
+        return self
+
+    def _check_width(self, n_features: int) -> None:
+        if self.n_samples and n_features != len(self._unit):
+            raise ValueError(
+                f"These rows have {n_features} columns, but the earlier ones had {len(self._unit)}."
+            )
+
+    def _require_rows(self, count: int, what: str) -> None:
+        if self.n_samples < count:
+            raise ValueError(f"{what} needs at least {count} rows (samples), not {self.n_samples}.")
+
+
+def _extent(unit: Floats, mean: Mean, scatter: Floats) -> Floats:
+    """The rough size of each column's values, in the data's own units."""
+    with np.errstate(over="ignore"):
+        return np.maximum(np.abs(mean.rounded), np.sqrt(scatter.diagonal())) / unit
+
+
+def _rescaled(matrix: Floats, powers_of_two: Floats) -> Floats:
+    """matrix[i, j] * p[i] * p[j], with no overflow on the way."""
+    if (powers_of_two == 1).all():
+        return matrix
+    exponents = np.frexp(powers_of_two)[1] - 1
+    return np.ldexp(matrix, exponents + exponents[:, None])

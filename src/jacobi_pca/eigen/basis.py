@@ -1,0 +1,86 @@
+"""Orthonormal bases, held as rows: extending, completing and polishing them."""
+
+import numpy as np
+
+from ..arrays import UNIT_ROUNDOFF, Floats, Indices
+from ..native import kernels
+from ..native.dense import DenseProducts, matmul
+
+_BATCH = 32
+_INDEPENDENT = 1e-4  # a unit vector with less than this left of it is in the span already
+
+
+def project_out(basis: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    """The rows less their parts in the span of the basis, and the coefficients of those parts."""
+    if len(basis) == 0 or len(rows) == 0:
+        return np.array(rows, order="C"), np.zeros((len(basis), len(rows)))
+    products = DenseProducts(basis)
+    coefficients = products.times(rows.T)
+    return np.subtract(rows, products.transposed_times(coefficients).T, order="C"), coefficients
+
+
+def orthonormalize(basis: Floats, rows: Floats, shortest: float) -> tuple[Floats, list[int]]:
+    """Finish block Gram-Schmidt on rows that `project_out` returned (Barlow, Smoktunowicz 2013).
+
+    Returns orthonormal rows, orthogonal to the basis, and which of the given rows they came from.
+    """
+    kept = kernels.jacobi.gram_schmidt(rows, shortest)
+    rows, _ = project_out(basis, rows[: len(kept)])
+    still_kept = kernels.jacobi.gram_schmidt(rows, 0.5)
+    return rows[: len(still_kept)], [kept[index] for index in still_kept]
+
+
+def complete_basis(axes: Floats, n_known: int) -> None:
+    """Fill axes[n_known:] canonically: orthogonalise e₁, e₂, … in order against the rest."""
+    n_missing = len(axes) - n_known
+    if n_missing == 0:
+        return
+    # A coordinate that no known axis touches is its own answer, and costs nothing.
+    is_touched = axes[:n_known].any(axis=0)
+    touched, untouched = np.flatnonzero(is_touched), np.flatnonzero(~is_touched)[:n_missing]
+    known = axes[:n_known] if is_touched.all() else axes[:n_known].take(touched, axis=1)
+    found, origins = _complete(known, min(n_missing, len(touched) - n_known))
+
+    places = np.argsort(np.argsort(np.concatenate([touched[origins], untouched])))
+    of_found, of_untouched = places[: len(found)], places[len(found) :]
+    missing = axes[n_known:]
+    missing[:] = 0
+    missing[np.ix_(of_found[of_found < n_missing], touched)] = found[of_found < n_missing]
+    missing[of_untouched[of_untouched < n_missing], untouched[of_untouched < n_missing]] = 1
+
+
+def _complete(known: Floats, count: int) -> tuple[Floats, Indices]:
+    """`count` more orthonormal rows, and the index of the unit vector that each came from."""
+    n_known, size = known.shape
+    basis = np.concatenate([known, np.empty((count, size))])
+    outside_span = 1 - np.einsum("ij,ij->j", known, known)  # of each unit vector, squared
+    origins: list[int] = []
+    while len(origins) < count:
+        filled = n_known + len(origins)
+        candidates = np.flatnonzero(outside_span > _INDEPENDENT**2)[:_BATCH]
+        units = np.zeros((len(candidates), size))
+        units[np.arange(len(candidates)), candidates] = 1
+        rows, _ = project_out(basis[:filled], units)
+        rows, kept = orthonormalize(basis[:filled], rows, _INDEPENDENT)
+        wanted = min(len(rows), count - len(origins))
+        basis[filled : filled + wanted] = rows[:wanted]
+        origins.extend(candidates[kept[:wanted]])
+        outside_span -= np.einsum("ij,ij->j", rows, rows)
+        outside_span[candidates] = 0
+    return basis[n_known:], np.array(origins, dtype=np.intp)
+
+
+def polish(columns: Floats) -> Floats:
+    """Orthonormal rows from nearly orthogonal columns, each corrected against those before it.
+
+    If WᵀW = I + E + Eᵀ with E strictly upper triangular, then W(I - E) is orthonormal to O(E²).
+    """
+    while True:
+        gram, _ = DenseProducts(columns).scatter()
+        inverse_lengths = 1 / np.sqrt(gram.diagonal())
+        cosines = np.triu(gram * inverse_lengths * inverse_lengths[:, None], 1)
+        error = np.abs(cosines).sum(axis=0).max()
+        correction = (np.eye(len(gram)) - cosines) * inverse_lengths[:, None]
+        columns = matmul(columns, correction)
+        if not error * error > UNIT_ROUNDOFF:
+            return columns.T

@@ -1,0 +1,113 @@
+"""`eigh`: any real symmetric matrix, or a stack of them."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Numbers, as_numbers, refuse_non_finite
+from ..native import kernels, limit_threads, run
+from ..native.threads import split
+from . import semidefinite
+from .basis import complete_basis
+
+# The two-sided kernel solves a matrix in each lane, so it stays ahead for longer on stacks.
+_TWO_SIDED_ALONE, _TWO_SIDED_IN_STACKS = 8, 24
+_ASYMMETRY = {4: 2.0**-15, 8: 2.0**-42}  # allowed relative to the largest entry, by item size
+_REFUSED, _NOT_CONVERGED = 1, 2  # the kernel's outcomes; 0 is success
+
+
+def eigh(A: Any, *, n_threads: int | None = None) -> tuple[Numbers, Numbers]:
+    """Eigenvalues and eigenvectors of a real symmetric matrix, as `numpy.linalg.eigh` gives them.
+
+    A has shape (d, d), or (..., d, d) for a stack. Returns (w, V) with w ascending and
+    A @ V == V * w. float32 input gives float32 output, computed in float64.
+
+    Raises ValueError if A is not square, not finite or not symmetric beyond rounding, and
+    `numpy.linalg.LinAlgError` if the iteration does not converge.
+    """
+    if n_threads is not None:
+        with limit_threads(n_threads):
+            return eigh(A)
+    A = as_numbers(A, "A")
+    shape = A.shape
+    if len(shape) < 2 or shape[-1] != shape[-2]:
+        raise ValueError(f"A must be square, of shape (..., d, d), but has shape {shape}.")
+    is_single = A.dtype.char == "f"
+    asymmetry = _ASYMMETRY[4 if is_single else 8]
+    values, vectors = np.empty(shape[:-1]), np.empty(shape)
+    if A.size and not _solve(np.ascontiguousarray(A, np.float64), values, vectors, asymmetry):
+        raise _explain_refusal(A, asymmetry)
+    if is_single:
+        return values.astype(np.float32), vectors.astype(np.float32)
+    return values, vectors
+
+
+def _solve(A: Floats, values: Floats, vectors: Floats, asymmetry: float) -> bool:
+    """Fill in the results, or return False if a matrix is refused."""
+    size = A.shape[-1]
+    count = A.size // (size * size)
+    if count == 1 and size <= _TWO_SIDED_ALONE:
+        return _solve_two_sided(A.ravel(), values.ravel(), vectors.ravel(), size, asymmetry)
+    A, vectors = A.reshape(count, -1), vectors.reshape(count, -1)
+    values = values.reshape(count, size)
+
+    def solve_some(bounds: tuple[int, int]) -> bool:
+        some = slice(*bounds)
+        if size <= (_TWO_SIDED_IN_STACKS if count >= 4 else _TWO_SIDED_ALONE):
+            flat = (array[some].ravel() for array in (A, values, vectors))
+            return _solve_two_sided(*flat, size, asymmetry)
+        return all(
+            _solve_one_sided(A[i].reshape(size, size), values[i], vectors[i], asymmetry)
+            for i in range(*bounds)
+        )
+
+    if count == 1 or size > 128:  # those have threads of their own
+        return solve_some((0, count))
+    return all(run(solve_some, split(count, count * 100 * (size + 2) ** 3)))
+
+
+def _solve_two_sided(
+    matrices: Floats, values: Floats, vectors: Floats, size: int, asymmetry: float
+) -> bool:
+    outcome = kernels.jacobi.two_sided(
+        matrices, values, vectors, size, asymmetry, semidefinite.MAX_SWEEPS
+    )
+    if outcome == _NOT_CONVERGED:
+        raise semidefinite.not_converged()
+    return outcome != _REFUSED
+
+
+def _solve_one_sided(A: Floats, values: Floats, vectors: Floats, asymmetry: float) -> bool:
+    factor = kernels.jacobi.Cholesky(A, asymmetry)
+    if factor.scale == 0:
+        return False
+    size, shift = len(A), 0.0
+    factor.factor(shift)
+    if factor.rank < size:
+        left_out = factor.trailing_norm()
+        unfactored = kernels.jacobi.Cholesky(A, asymmetry)
+        norm = unfactored.trailing_norm()
+        if not left_out <= 4 * size * np.finfo(float).eps * norm:
+            # A is indefinite. No eigenvalue exceeds a norm, so A + shift I is definite.
+            factor, shift = unfactored, 1.0625 * norm
+            factor.factor(shift)
+    descending, axes = semidefinite.decompose_factor(factor)
+    complete_basis(axes, factor.rank)
+    values[::-1] = descending
+    if shift or factor.scale != 1:
+        with np.errstate(over="ignore"):
+            values[:] = (values - shift) / factor.scale
+    vectors.reshape(size, size)[:, ::-1] = axes.T
+    return True
+
+
+def _explain_refusal(A: Numbers, asymmetry: float) -> ValueError:
+    refuse_non_finite(A, "A")
+    halved = A / 2.0
+    allowed = asymmetry * np.abs(halved).max(axis=(-2, -1), keepdims=True)
+    excess = np.abs(halved - halved.swapaxes(-2, -1)) - allowed
+    *stack, row, column = map(int, np.unravel_index(excess.argmax(), A.shape))
+    here, mirrored = [*stack, row, column], [*stack, column, row]
+    return ValueError(
+        f"A is not symmetric: A{here} is {A[tuple(here)]}, but A{mirrored} is {A[tuple(mirrored)]}."
+    )

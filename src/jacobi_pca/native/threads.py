@@ -1,0 +1,113 @@
+"""Running kernels, which release the GIL, on several threads.
+
+The shape of the data alone fixes the tasks and the order in which their results are merged, so
+the number of threads never changes a bit. Idle threads sleep, and no thread waits for one that has
+not started, so a busy machine costs no more than its share.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from itertools import count
+from numbers import Integral
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_limit: ContextVar[int | None] = ContextVar("jacobi_pca_threads", default=None)
+_executor: ThreadPoolExecutor
+
+
+def _start_executor() -> None:
+    global _executor
+    _executor = ThreadPoolExecutor(max(8, os.cpu_count() or 1), thread_name_prefix="jacobi-pca")
+
+
+_start_executor()
+if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=_start_executor)
+
+
+class limit_threads:
+    """Within this context, kernels use at most `n_threads` threads. None changes nothing."""
+
+    def __init__(self, n_threads: int | None) -> None:
+        if n_threads is not None and not (isinstance(n_threads, Integral) and n_threads >= 1):
+            raise ValueError(f"n_threads must be None or a positive integer, not {n_threads!r}.")
+        self._n_threads = n_threads
+
+    def __enter__(self) -> None:
+        self._token = _limit.set(self._n_threads or _limit.get())
+
+    def __exit__(self, *_: object) -> None:
+        _limit.reset(self._token)
+
+
+def thread_count() -> int:
+    """The limit in force, or else the CPUs this process may use, capped by OMP_NUM_THREADS."""
+    if limit := _limit.get():
+        return limit
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cap = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return min(cpus, int(cap)) if cap.isdecimal() and int(cap) > 0 else cpus
+
+
+def run(
+    function: Callable[[Item], Result], items: Sequence[Item], n_threads: int | None = None
+) -> list[Result]:
+    """[function(item) for item in items], on threads."""
+    results: list[Result] = []
+    with limit_threads(n_threads):
+        run_and_merge(function, items, lambda _, result: results.append(result))
+    return results
+
+
+def run_and_merge(
+    function: Callable[[Item], Result], items: Sequence[Item], merge: Callable[[Item, Result], Any]
+) -> None:
+    """Call merge(item, function(item)) for each item: `function` on threads, `merge` in order."""
+    n_threads = min(len(items), thread_count()) if len(items) > 1 else 1
+    if n_threads == 1:
+        for item in items:
+            merge(item, function(item))
+        return
+
+    tickets, merging = count(), threading.Lock()
+    finished: dict[int, Result] = {}
+    n_merged, stopped = 0, False
+
+    def work() -> None:
+        nonlocal n_merged, stopped
+        try:
+            while not stopped and (index := next(tickets)) < len(items):
+                finished[index] = function(items[index])
+                with merging:
+                    while n_merged in finished:
+                        merge(items[n_merged], finished.pop(n_merged))
+                        n_merged += 1
+        except BaseException:  # Ctrl-C too: the others end with the task they have in hand
+            stopped = True
+            raise
+
+    helpers = [_executor.submit(work) for _ in range(n_threads - 1)]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+
+
+def split(length: int, work: float, shortest: int = 16) -> list[tuple[int, int]]:
+    """Cut range(length) into tasks, given the floating-point operations that all of it takes.
+
+    A task should outlast the waking of a thread, and end soon after Ctrl-C. Between those limits
+    their number is a power of two, which most thread counts divide.
+    """
+    wanted = min(int(work / 1e7), length // shortest, 32)
+    n_tasks = max(1 << max(wanted.bit_length() - 1, 0), int(work / 3e9))
+    if n_tasks == 1:
+        return [(0, length)]
+    step = -(-length // (16 * n_tasks)) * 16
+    return [(start, min(start + step, length)) for start in range(0, length, step)]
