@@ -1,0 +1,168 @@
+"""What the routes know of the data: the matrix A, through a few products."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Indices
+from ..centring import Mean, Moments, unit_for
+from ..native.dense import DenseProducts
+from ..weights import Weights
+
+
+class Options(NamedTuple):
+    center: bool = True
+    standardize: bool = False
+    ddof: int = 1
+
+
+class Matrix(ABC):
+    """A matrix A that is never formed. The eigenvectors of AᵀA are wanted."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The order of AᵀA."""
+
+    @property
+    @abstractmethod
+    def diagonal(self) -> Floats:
+        """The diagonal of AᵀA."""
+
+    @abstractmethod
+    def scatter(self) -> Floats:
+        """AᵀA."""
+
+    @abstractmethod
+    def times(self, V: Floats) -> Floats:
+        """AV."""
+
+    @abstractmethod
+    def transposed_times(self, Y: Floats) -> Floats:
+        """AᵀY."""
+
+    def scatter_times(self, V: Floats, with_gram: bool = False) -> tuple[Floats, Floats]:
+        """AᵀY for Y = AV, and YᵀY if it is asked for."""
+        Y = self.times(V)
+        gram = DenseProducts(Y).scatter()[0] if with_gram else np.empty((0, 0))
+        return self.transposed_times(Y), gram
+
+
+class Data(Matrix):
+    """A is the data centred, scaled and weighted, with its constant columns left out.
+
+    The moments are taken on first use. Asking for the scatter first lets one pass give both.
+    """
+
+    #: Whether products may be rounded to float32, and whether they now are.
+    can_be_rough = False
+    is_rough = False
+
+    def __init__(self, n_features: int, weights: Weights, options: Options) -> None:
+        self.n_features = n_features
+        self.weights = weights
+        self.options = options
+
+    @property
+    @abstractmethod
+    def moments(self) -> Moments: ...
+
+    @abstractmethod
+    def gram(self) -> Floats:
+        """AAᵀ."""
+
+    @abstractmethod
+    def square_cost(self, of_rows: bool) -> float:
+        """About how many operations `gram` takes, or else `scatter`."""
+
+    @abstractmethod
+    def product_cost(self, count: int) -> float:
+        """About how many operations `scatter_times` takes on so many vectors."""
+
+    def with_roughness(self, is_rough: bool) -> "Data":
+        return self
+
+    @property
+    def n_rows(self) -> int:
+        return self.weights.n_rows
+
+    @property
+    def counts(self) -> Weights:
+        """The number and weight of the samples."""
+        return self.weights
+
+    @property
+    def mean(self) -> Mean:
+        """In the data's own units."""
+        return self.moments.mean.times(1 / self.moments.unit)
+
+    @cached_property
+    def varying(self) -> Indices:
+        """The column of the data behind each column of A."""
+        return self.moments.squares.nonzero()[0]
+
+    @property
+    def size(self) -> int:
+        return len(self.varying)
+
+    @cached_property
+    def common_unit(self) -> float:
+        """A power of two that keeps AᵀA in range, without standardizing."""
+        unit, _, squares = self.moments
+        if not np.count_nonzero(unit - 1):
+            return 1.0
+        own_units = unit_for(np.sqrt(squares[self.varying])) * 2.0**150
+        with np.errstate(over="ignore"):
+            return min(float((own_units * unit[self.varying]).min(initial=np.inf)), 2.0**1000)
+
+    @cached_property
+    def gain(self) -> Floats:
+        """What turns each centred column of X * unit into a column of A."""
+        if self.options.standardize:
+            return 1 / np.sqrt(self.moments.squares[self.varying])
+        return self.common_unit / self.moments.unit[self.varying]
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        return self.moments.squares[self.varying] * self.gain * self.gain
+
+    @property
+    def divisor(self) -> float:
+        """n - ddof, in the scale of the root weights."""
+        return (self.counts.total - self.options.ddof) / self.weights.scale
+
+    def column_deviations(self) -> Floats:
+        return np.sqrt(self.moments.squares / self.divisor) / self.moments.unit
+
+    def deviations(self, eigenvalues: Floats) -> Floats:
+        """The standard deviations of the scores, from the eigenvalues of AᵀA."""
+        if self.options.standardize:  # AᵀA is the correlation matrix
+            return np.sqrt(eigenvalues)
+        return np.sqrt(eigenvalues / self.divisor) / self.common_unit
+
+
+class Transposed(Matrix):
+    """Aᵀ in the place of A: its scatter is the Gram matrix of the rows."""
+
+    def __init__(self, data: Data) -> None:
+        self.data = data
+
+    @property
+    def size(self) -> int:
+        return self.data.n_rows
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        """Only its total is right, which is enough: wide data is solved to accuracy in norm."""
+        return np.full(self.size, self.data.diagonal.sum() / self.size)
+
+    def scatter(self) -> Floats:
+        return self.data.gram()
+
+    def times(self, V: Floats) -> Floats:
+        return self.data.transposed_times(V)
+
+    def transposed_times(self, Y: Floats) -> Floats:
+        return self.data.times(Y)

@@ -1,0 +1,75 @@
+"""An array in memory, or mapped from a file. The kernels read it in blocks, as it is."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Numbers
+from ..centring import Moments, measure
+from ..native.dense import READ_COST, DenseProducts
+from ..weights import Weights
+from .base import Data, Options
+
+
+class DenseData(Data):
+    def __init__(
+        self, X: Numbers, weights: Weights, options: Options, is_rough: bool = False
+    ) -> None:
+        super().__init__(X.shape[1], weights, options)
+        self.X = X
+        self.can_be_rough = X.dtype == np.float32 and weights.roots is None
+        self.is_rough = is_rough
+        self.needs_centring = options.center
+        self._moments: Moments | None = None
+
+    def with_roughness(self, is_rough: bool) -> Data:
+        return DenseData(self.X, self.weights, self.options, is_rough)
+
+    def _measure(self, with_scatter: bool) -> tuple[Moments, Floats | None]:
+        return measure(self.X, self.weights, self.needs_centring, with_scatter, self.is_rough)
+
+    @property
+    def moments(self) -> Moments:
+        if self._moments is None:
+            self._moments, _ = self._measure(with_scatter=False)
+        return self._moments
+
+    def scatter(self) -> Floats:
+        moments, matrix = self._measure(with_scatter=True)
+        assert matrix is not None
+        self._moments = self._moments or moments
+        if self.options.standardize or self.common_unit != 1 or moments is not self._moments:
+            gain = self.gain * (self._moments.unit / moments.unit)[self.varying]
+            matrix *= gain
+            matrix *= gain[:, None]
+        return matrix
+
+    @cached_property
+    def _products(self) -> DenseProducts:
+        unit, mean, _ = self.moments
+        columns = None if self.size == self.n_features else self.varying
+        constants = np.vstack([np.take([unit, *mean], self.varying, axis=1), self.gain])
+        in_float32_range = self.is_rough and 2.0**-60 < self.diagonal.max() < 2.0**60
+        return DenseProducts(self.X, constants, columns, self.weights.roots, in_float32_range)
+
+    def gram(self) -> Floats:
+        return self._products.gram()
+
+    def times(self, V: Floats) -> Floats:
+        return self._products.times(V)
+
+    def transposed_times(self, Y: Floats) -> Floats:
+        return self._products.transposed_times(Y)
+
+    def scatter_times(self, V: Floats, with_gram: bool = False) -> tuple[Floats, Floats]:
+        if self.size > 8192:  # a block of whole rows would not stay in cache
+            return super().scatter_times(V, with_gram)
+        return self._products.scatter_times(V, with_gram)
+
+    def square_cost(self, of_rows: bool) -> float:
+        in_float32 = self.is_rough or (self.X.itemsize == 1 and not of_rows)
+        size = self.n_rows if of_rows else self.n_features
+        return self.X.size * (size + READ_COST) * (0.5 if in_float32 else 1)
+
+    def product_cost(self, count: int) -> float:
+        return self.X.size * (5 * count + 2 * READ_COST) * (0.5 if self.is_rough else 1)

@@ -1,0 +1,124 @@
+"""SciPy sparse data, centred without being filled in: A = S - r mᵀ, with r the root weights.
+
+Subtracting the mean m after a product cancels digits if m is large beside the spread. That takes a
+column with over half its weight on stored entries, so those columns alone are centred explicitly.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Floats, slabs
+from ..centring import Mean, Moments, measure, unit_for
+from ..native.dense import DenseProducts
+from ..native.sparse import ENTRY_COST, SparseProducts, as_float_rows, replace_columns
+from ..weights import Weights
+from .base import Data, Options
+
+
+class SparseData(Data):
+    def __init__(self, X: Any, weights: Weights, options: Options) -> None:
+        super().__init__(X.shape[1], weights, options)
+        self.X = X
+
+    @cached_property
+    def _roots(self) -> Floats:
+        return np.ones(self.n_rows) if self.weights.roots is None else self.weights.roots
+
+    @cached_property
+    def _measured(self) -> tuple[Moments, Any, Floats]:
+        """The moments, and S and m for all the columns of X * unit."""
+        S = as_float_rows(self.X)
+        if self.weights.roots is not None:
+            S.data *= np.repeat(self._roots, np.diff(S.indptr))
+            S.eliminate_zeros()
+        largest = np.zeros(self.n_features)
+        for part in slabs(S.nnz, 1):
+            np.maximum.at(largest, S.indices[part], np.abs(S.data[part]))
+        unit = np.where((largest < 2.0**150) & (largest > 2.0**-150), 1.0, unit_for(largest))
+        _scale_columns(S, unit)
+
+        total = self.weights.scaled_total
+        sums = _column_sums(S, S.data, self._roots)
+        implicit = sums / total if self.options.center else np.zeros(self.n_features)
+        raw_squares = _column_sums(S, np.square(S.data), np.ones(self.n_rows))
+        squares = raw_squares - sums * implicit
+        mean = Mean(implicit.copy(), np.zeros(self.n_features))
+
+        filled = np.flatnonzero(squares < 0.5 * raw_squares)
+        if len(filled):
+            part = self.X[:, filled].toarray()
+            exact, _ = measure(part, self.weights, center=True, with_scatter=False)
+            constants = np.array([exact.unit, *exact.mean, np.ones(len(filled))])
+            S = replace_columns(
+                S, filled, DenseProducts(part, constants, None, self.weights.roots).rows()
+            )
+            unit[filled], squares[filled], implicit[filled] = exact.unit, exact.squares, 0
+            mean.rounded[filled], mean.remainder[filled] = exact.mean
+        return Moments(unit, mean, squares), S, implicit
+
+    @property
+    def moments(self) -> Moments:
+        return self._measured[0]
+
+    @cached_property
+    def _factors(self) -> tuple[Any, Floats]:
+        """S and m of A."""
+        moments, S, implicit = self._measured
+        if self.size < self.n_features:
+            S = S[:, self.varying]
+            S.sort_indices()
+        _scale_columns(S, self.gain)
+        self._measured = moments, None, implicit  # so that only one copy is kept
+        return S, implicit[self.varying] * self.gain
+
+    @cached_property
+    def _products(self) -> SparseProducts:
+        return SparseProducts(self._factors[0])
+
+    def scatter(self) -> Floats:
+        _, m = self._factors
+        matrix = self._products.scatter()
+        matrix -= np.outer(m, m * self.weights.scaled_total)  # since Sᵀr = m rᵀr
+        return matrix
+
+    def gram(self) -> Floats:
+        S, m = self._factors
+        matrix = SparseProducts(S.T.tocsr()).scatter()
+        # AAᵀ = SSᵀ - hrᵀ - rhᵀ, with h = Sm - r mᵀm / 2
+        h = self._products.times(m[:, None])[:, 0] - self._roots * (np.square(m).sum() / 2)
+        matrix -= np.outer(h, self._roots)
+        matrix -= np.outer(self._roots, h)
+        return matrix
+
+    def times(self, V: Floats) -> Floats:
+        return _less_outer(self._products.times(V), self._roots, self._factors[1], V)
+
+    def transposed_times(self, Y: Floats) -> Floats:
+        return _less_outer(self._products.transposed_times(Y), self._factors[1], self._roots, Y)
+
+    def square_cost(self, of_rows: bool) -> float:
+        size, length = self.X.shape if of_rows else self.X.shape[::-1]
+        return 4 * ENTRY_COST * self.X.nnz**2 / length + 200 * size**2
+
+    def product_cost(self, count: int) -> float:
+        return ENTRY_COST * count * (4 * self.X.nnz + 20 * sum(self.X.shape))
+
+
+def _less_outer(product: Floats, left: Floats, right: Floats, factor: Floats) -> Floats:
+    """product - left (rightᵀ factor)."""
+    product -= left[:, None] * DenseProducts(factor).transposed_times(right[:, None]).T
+    return product
+
+
+def _column_sums(S: Any, values: Floats, row_factors: Floats) -> Floats:
+    pattern = sparse.csr_array((values, S.indices, S.indptr), shape=S.shape)
+    return SparseProducts(pattern).transposed_times(row_factors[:, None])[:, 0]
+
+
+def _scale_columns(S: Any, factors: Floats) -> None:
+    if (factors != 1).any():
+        for part in slabs(S.nnz, 1):
+            S.data[part] *= factors[S.indices[part]]

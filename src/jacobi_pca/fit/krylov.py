@@ -1,0 +1,162 @@
+"""The leading eigenpairs of a semidefinite operator G, by block Lanczos iteration.
+
+An orthonormal basis Q grows by a block of vectors at each step: the part of G times the last block
+that is new. Jacobi's method solves the small matrix H = Q G Qᵀ (Rayleigh and Ritz). When the basis
+is full it restarts from the best vectors so far (Wu and Simon, 2000), so memory is bounded.
+
+Errors are relative to the largest eigenvalue. So the pairs are found in stages: each takes those
+within a fixed range of its largest, and the next works in their orthogonal complement.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import inf, log
+
+import numpy as np
+
+from ..arrays import Floats
+from ..eigen import decompose_semidefinite
+from ..eigen.basis import orthonormalize, project_out
+from ..native.dense import DenseProducts, matmul
+from .refinement import noise_level
+
+
+class TooSlow(Exception):
+    """The iteration is not going to converge within its budget of steps."""
+
+
+def basis_capacity(count: int, block: int) -> int:
+    return max(count + 12 * block, -(-3 * count // block) * block)
+
+
+def step_overhead(size: int, count: int, block: int) -> float:
+    """About how many operations a step takes, apart from its product with G."""
+    return 2e7 + 16 * size * block * basis_capacity(count, block)
+
+
+@dataclass
+class Lanczos:
+    multiply: Callable[[Floats], Floats]  # vectors in columns
+    diagonal: Floats  # of G
+    block: int
+    tolerance: float  # a pair has converged when ‖Gv - λv‖ ≤ tolerance λ
+    stage_range: float
+    product_cost: float
+    budget: float  # in steps
+    # A fixed seed: the start is arbitrary, and the same start gives the same bits.
+    random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+    probes: Floats = field(init=False)  # G times the latest stage's random start, as rows
+
+    def leading_pairs(self, count: int) -> tuple[Floats, Floats]:
+        """At most `count` eigenvalues, descending, and their vectors. Zeros are left out."""
+        values, axes = np.empty(0), np.empty((0, len(self.diagonal)))
+        while len(values) < count:
+            new_values, new_axes = self._stage(axes, count - len(values))
+            if len(new_values) == 0:
+                break
+            if len(values) + len(new_values) < count:
+                # What is left of these in their complement would swamp far smaller variances.
+                # One more product scales each such error down by the ratio of the two.
+                images, _ = project_out(axes, self._apply(new_axes))
+                new_axes, _ = orthonormalize(axes, _normalized(images), 0.0)
+            values, axes = np.concatenate([values, new_values]), np.concatenate([axes, new_axes])
+        order = np.argsort(-values, kind="stable")
+        return values[order], axes[order]
+
+    def _apply(self, rows: Floats) -> Floats:
+        self.budget -= len(rows) / self.block
+        return self.multiply(rows.T).T
+
+    def _stage(self, locked: Floats, count: int) -> tuple[Floats, Floats]:
+        """Up to `count` pairs that are orthogonal to the locked rows."""
+        block, n_locked, size = self.block, len(locked), len(self.diagonal)
+        capacity = basis_capacity(count, block)
+        basis = np.empty((n_locked + capacity, size))
+        basis[:n_locked] = locked
+        Q, H = basis[n_locked:], np.zeros((capacity, capacity))
+        images, filled, step, next_look = np.empty((0, size)), 0, 0, count // block + 3
+        history: list[tuple[int, float]] = []
+        while True:
+            newest = slice(filled, filled + block)
+            Q[newest] = self._next_block(basis[: n_locked + filled], images)
+            filled, step = filled + block, step + 1
+            images = self._apply(Q[newest])
+            if step == 1:
+                self.probes = images
+            images, coefficients = project_out(basis[: n_locked + filled], images)
+            H[:filled, newest] = coefficients[n_locked:]
+            is_full = filled + block > capacity
+            if step < next_look and not is_full:
+                continue
+
+            values, mixtures = self._ritz_pairs(H[:filled, :filled])
+            top_axis = matmul(mixtures[:1], Q[:filled])
+            if values[0] <= noise_level(top_axis, self.diagonal)[0] ** 2:
+                return values[:0], top_axis[:0]
+            wanted = self._count_trusted(values[:count])
+            # G Qᵀs - λ Qᵀs is the new part of the last product, weighted by the end of s.
+            residuals = matmul(mixtures[:wanted, newest] / values[:wanted, None], images)
+            error = float(np.sqrt(np.einsum("ij,ij->i", residuals, residuals).max()))
+            if error <= self.tolerance:
+                return values[:wanted], matmul(mixtures[:wanted], Q[:filled])
+            history.append((step, error))
+            next_look = step + self._steps_until_next_look(history, filled)
+            if is_full:
+                kept = count + (capacity - count) // 3 // block * block
+                Q[:kept] = matmul(mixtures[:kept], Q[:filled])
+                H[:] = 0
+                H[np.arange(kept), np.arange(kept)] = values[:kept]
+                filled = kept
+
+    def _next_block(self, basis: Floats, images: Floats) -> Floats:
+        """Orthonormalize the images. Where they bring too few new directions, add random ones."""
+        rows, _ = orthonormalize(basis, _normalized(images), 2.0**-46)
+        while len(rows) < self.block:
+            known = np.concatenate([basis, rows]) if len(rows) else basis
+            fresh = self.random.standard_normal((self.block - len(rows), basis.shape[1]))
+            fresh, _ = orthonormalize(known, project_out(known, fresh)[0], 0.0)
+            rows = np.concatenate([rows, fresh])
+        return rows
+
+    def _ritz_pairs(self, upper: Floats) -> tuple[Floats, Floats]:
+        H = np.triu(upper) + np.triu(upper, 1).T
+        shift = self.tolerance * np.abs(H).max()  # rounding must not make it indefinite
+        H[np.diag_indices_from(H)] += shift
+        values, mixtures = decompose_semidefinite(H)
+        return values - shift, mixtures
+
+    def _count_trusted(self, values: Floats) -> int:
+        """How many of these pairs this stage can deliver.
+
+        A block of b vectors finds only b copies of a repeated eigenvalue. After so many there may
+        be more, which the next stage's fresh start will show.
+        """
+        in_range = int(np.count_nonzero(values >= self.stage_range * values[0]))
+        for last in range(self.block - 1, in_range):
+            if values[last + 1 - self.block] - values[last] <= 100 * self.tolerance * values[last]:
+                return last + 1
+        return in_range
+
+    def _steps_until_next_look(self, history: list[tuple[int, float]], order: int) -> int:
+        """Extrapolate the convergence. A look costs a small eigenproblem, so it is not free."""
+        look_cost = 60 * order**3 + 3e7
+        steps_left = inf
+        if len(history) > 1:
+            (earlier, was), (now, error) = history[-2:]
+            if error < was:
+                steps_left = log(self.tolerance / error) / log(error / was) * (now - earlier)
+            # Lanczos speeds up as it goes, so the extrapolation is pessimistic.
+            if self.budget < 0 or (len(history) > 2 and min(steps_left, 8 * now) > 3 * self.budget):
+                raise TooSlow
+        if 4 * look_cost < self.product_cost:
+            return 1
+        return max(1, int(0.8 * min(steps_left, history[-1][0]) + 0.5))
+
+
+def _normalized(rows: Floats) -> Floats:
+    largest = np.abs(rows).max(axis=1, keepdims=True)
+    return np.divide(rows, np.where(largest > 0, largest, 1.0), order="C")
+
+
+def operator_of(matrix: Floats) -> Callable[[Floats], Floats]:
+    return DenseProducts(matrix).times

@@ -1,0 +1,151 @@
+"""Data that is seen once, in batches, held as a few rows that have the same scatter.
+
+Adding up the batches' covariances would lose what rounding hides from a covariance, with no chance
+of a second look. So each batch is reduced to a factor F with FᵀF equal to its scatter, by the same
+route as any fit, while its rows are at hand. By Chan, Golub and LeVeque's formula the scatter of
+two batches together is that of their factors stacked over one more row: the step between their
+means, with the weight w₁w₂ / (w₁ + w₂). A stack that has grown too tall is reduced in its turn.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, is_sparse, slabs
+from ..centring import Mean
+from ..data import Data, Options, open_data
+from ..data.dense import DenseData
+from ..model import Model
+from ..weights import Weights, as_weights
+from .routes import SIZE_LIMIT, full
+
+Piece = tuple[Floats, Floats]  # rows, and the weight of each
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Immutable, so that a batch which is refused leaves nothing half done."""
+
+    counts: Weights
+    mean: Mean
+    pieces: tuple[Piece, ...]
+    height: int  # the rows in all the pieces
+    center: bool
+
+    @classmethod
+    def of(cls, table: Any, sample_weight: Any = None, center: bool = True) -> "Summary":
+        """The summary of one batch, which `data.as_table` has checked."""
+        n_rows, n_features = table.shape
+        if n_features > SIZE_LIMIT and n_rows * n_features > SIZE_LIMIT**2:
+            raise _too_large(n_rows, n_features)
+        data = open_data(table, sample_weight, Options(center, standardize=True, ddof=0))
+        counts = data.weights.without_roots()
+        if counts.total == 0:
+            if n_rows:
+                open_data(table, None, data.options).moments  # noqa: B018 (refuses NaN)
+            return cls(counts, Mean(*np.zeros((2, n_features))), (), 0, center)
+        is_short = n_rows <= (n_features if is_sparse(table) else _tallest_stack(n_features))
+        pieces = _centred_rows(data, table) if is_short else _factor(data)
+        return cls(counts, data.mean, pieces, sum(len(rows) for rows, _ in pieces), center)
+
+    @classmethod
+    def of_model(cls, model: Model, counts: Weights) -> "Summary":
+        """The summary behind a model that has left out no variance."""
+        rank = np.count_nonzero(model.deviations)
+        rows = model.components[:rank] * model.deviations[:rank, None] * model.scale
+        piece = rows, np.full(rank, model.total_weight - model.ddof)
+        return cls(
+            counts, Mean(model.mean, model.mean_remainder), (piece,), len(rows), model.center
+        )
+
+    @property
+    def n_features(self) -> int:
+        return len(self.mean.rounded)
+
+    def merge(self, other: "Summary") -> "Summary":
+        counts = self.counts.plus(other.counts)
+        heavy, light = (self, other) if self.counts.total >= other.counts.total else (other, self)
+        if light.counts.total == 0:
+            return replace(heavy, counts=counts)
+        pieces, height, mean = self.pieces + other.pieces, self.height + other.height, heavy.mean
+        if self.center:
+            step, share = light.mean.minus(heavy.mean), light.counts.total / counts.total
+            mean = heavy.mean.plus(step * share)
+            pieces += ((step[None], np.array([heavy.counts.total * share])),)
+            height += 1
+        if self.n_features > SIZE_LIMIT and height * self.n_features > SIZE_LIMIT**2:
+            raise _too_large(height, self.n_features)
+        merged = Summary(counts, mean, pieces, height, self.center)
+        return merged.reduced() if height > _tallest_stack(self.n_features) else merged
+
+    def reduced(self) -> "Summary":
+        """The same summary, in no more rows than there are features."""
+        if self.height <= self.n_features:
+            return self
+        pieces = _factor(_StackData(self, Options(self.center, standardize=True, ddof=0)))
+        return replace(self, pieces=pieces, height=sum(len(rows) for rows, _ in pieces))
+
+    def stack(self) -> Piece:
+        rows, weights = zip(*self.pieces, (np.empty((0, self.n_features)), []), strict=True)
+        return np.concatenate(rows), np.concatenate(weights)
+
+    def as_data(self, options: Options) -> Data:
+        return _StackData(self, options)
+
+
+class _StackData(DenseData):
+    """The stack stands in for the rows, which it matches in scatter but not in mean or number."""
+
+    def __init__(self, summary: Summary, options: Options) -> None:
+        rows, weights = summary.stack()
+        if len(rows) == 0:
+            rows, weights = np.zeros((1, summary.n_features)), np.ones(1)
+        super().__init__(rows, as_weights(weights, len(rows)), options)
+        self.summary, self.needs_centring = summary, False
+
+    @property
+    def counts(self) -> Weights:
+        return self.summary.counts
+
+    @property
+    def mean(self) -> Mean:
+        return Mean(self.summary.mean.rounded.copy(), self.summary.mean.remainder.copy())
+
+
+def _tallest_stack(n_features: int) -> int:
+    """Reducing costs about as much as the scatter of 30 d rows; a taller stack costs memory."""
+    return max(2 * n_features, min(16 * n_features + 256, 2**23 // n_features))
+
+
+def _factor(data: Data) -> tuple[Piece, ...]:
+    """F = √Λ V D, from the correlation matrix VᵀΛV and the columns' standard deviations D."""
+    G = data.scatter()
+    if len(G) == 0:
+        return ()
+    values, axes, *_ = full(data, G, data, len(G))
+    rows = np.zeros((len(values), data.n_features))
+    rows[:, data.varying] = axes * np.sqrt(values)[:, None]
+    rows *= data.column_deviations()
+    return ((rows, np.full(len(rows), data.counts.total)),)
+
+
+def _centred_rows(data: Data, table: Any) -> tuple[Piece, ...]:
+    if data.size == 0:
+        return ()
+    roots = data.weights.roots
+    weights = np.ones(data.n_rows) if roots is None else np.square(roots) * data.weights.scale
+    return tuple(
+        (
+            data.mean.subtracted_from(table[rows])[weights[rows] > 0],
+            weights[rows][weights[rows] > 0],
+        )
+        for rows in slabs(*table.shape)
+    )
+
+
+def _too_large(n_rows: int, n_features: int) -> ValueError:
+    return ValueError(
+        f"Batches are held as a {n_rows:,} x {n_features:,} matrix here, and the limit is "
+        f"{SIZE_LIMIT:,} x {SIZE_LIMIT:,}. Call fit on all the rows, and ask for fewer components."
+    )

@@ -1,0 +1,106 @@
+"""The Gaussian that a model implies: probabilistic PCA (Tipping and Bishop, 1999).
+
+It has the model's variance along each axis, and the noise variance in every other direction. With
+no noise it may be singular, and then lives on the span of the axes that have some variance.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .arrays import Floats, is_sparse, refuse_non_finite, slabs
+from .model import Model
+from .native import kernels
+from .native.dense import DenseProducts, matmul
+
+
+def covariance(model: Model) -> Floats:
+    """Vᵀ diag(λ - σ²) V + σ² I, in the data's units."""
+    noise, deviations = model.noise_deviation, model.deviations
+    excess = np.sqrt((deviations - noise).clip(min=0)) * np.sqrt(deviations + noise)
+    matrix = _gram(model.components * excess[:, None] * model.scale)
+    matrix[np.diag_indices_from(matrix)] += np.square(noise * model.scale)
+    return matrix
+
+
+def precision(model: Model) -> Floats:
+    """The inverse of `covariance`, or its pseudo-inverse."""
+    axes, deviations = _spanning_axes(model)
+    whitening = axes / deviations[:, None] / model.scale
+    if model.noise_deviation > 0:
+        outside = np.eye(len(model.mean)) - _gram(axes)
+        inverse_noise = 1 / (model.noise_deviation * model.scale)
+        return _gram(whitening) + outside * inverse_noise * inverse_noise[:, None]
+    if model.standardize and len(axes) < len(model.mean):
+        support, _ = _support(axes, model.scale)
+        whitening = matmul(matmul(whitening, support.T), support)
+    return _gram(whitening)
+
+
+def log_density(model: Model, X: Any) -> Floats:
+    """At each row of X. Off the support of a singular Gaussian it is -inf, as in SciPy."""
+    axes, deviations = _spanning_axes(model)
+    n_outside = len(model.mean) - len(axes)
+    noise = model.noise_deviation
+    if noise > 0 or n_outside == 0:
+        dimension = len(model.mean)
+        log_volume = np.log(model.scale).sum() + (n_outside * np.log(noise) if n_outside else 0)
+    else:
+        dimension, log_volume = len(axes), _support(axes, model.scale)[1]
+    constant = dimension * np.log(2 * np.pi) / 2 + np.log(deviations).sum() + log_volume
+
+    _check_finite(X)
+    squares = np.empty(X.shape[0])  # of the Mahalanobis distance
+    for rows in slabs(*X.shape):
+        centred = model.centred(X[rows])
+        scores = matmul(centred, axes.T)
+        squares[rows] = _row_squares(scores / deviations)
+        if n_outside == 0:
+            continue
+        residuals = centred - matmul(scores, axes)
+        if noise > 0:
+            squares[rows] += _row_squares(residuals / noise)
+        else:
+            squares[rows][_is_off_support(model, centred, residuals, X.dtype)] = np.inf
+    return -squares / 2 - constant
+
+
+def _is_off_support(model: Model, centred: Floats, residuals: Floats, dtype: Any) -> Any:
+    """Whether each row's residual is more than rounding, in the row or in the axes, explains."""
+    stored = np.finfo(dtype if dtype.kind == "f" else np.float64).eps
+    size = np.maximum(np.abs(centred).max(axis=1, keepdims=True), model.deviations[0])
+    allowed = max(1e-9, 64 * stored) * size + 4 * stored * np.abs(model.mean / model.scale)
+    return (np.abs(residuals) > allowed).any(axis=1)
+
+
+def _check_finite(X: Any) -> None:
+    if is_sparse(X):
+        from .native.sparse import as_float_rows
+
+        as_float_rows(X)
+    else:
+        refuse_non_finite(X)
+
+
+def _spanning_axes(model: Model) -> tuple[Floats, Floats]:
+    rank = np.count_nonzero(model.deviations)
+    return model.components[:rank], model.deviations[:rank]
+
+
+def _support(axes: Floats, scale: Floats) -> tuple[Floats, float]:
+    """An orthonormal basis of the scaled axes, and the log of the volume that they span."""
+    if (scale == 1).all():
+        return axes, 0.0
+    scaled = axes * (scale / scale.max())
+    basis = scaled.copy()
+    kernels.jacobi.gram_schmidt(basis, 0.0)
+    heights = np.abs(np.einsum("ij,ij->i", basis, scaled)) * scale.max()
+    return basis, float(np.log(heights).sum())
+
+
+def _gram(rows: Floats) -> Floats:
+    return DenseProducts(rows).scatter()[0].copy()
+
+
+def _row_squares(matrix: Floats) -> Floats:
+    return np.einsum("ij,ij->i", matrix, matrix)
