@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, as_matrix, column_names
+from ..arrays import Floats, as_matrix, column_names, is_sparse
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,9 @@ class Claims:
 
 def read_data(given: Any) -> np.ndarray:
     """The data as an array that holds exactly the numbers given."""
-    if hasattr(given, "toarray"):
+    if is_sparse(given):
         raise TypeError("audit cannot certify sparse data; pass X.toarray()")
     X = as_matrix(given)
-    if X.dtype.kind == "f" and X.dtype.itemsize > 8:
-        X = X.astype(np.float64)
     if X.dtype.kind == "f" and _rounded(given, X):
         raise ValueError(
             "audit cannot certify numbers that change on conversion to float64, such as long "
