@@ -11,15 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
-from .arrays import Floats, as_matrix, column_names, refuse_non_finite
+from .arrays import Floats, Indices, column_names, is_sparse, slabs
+from .data import as_table
 from .model import Model
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Fitted = Any  # a fitted PCA: anything with `model_`, and perhaps `feature_names_in_`
-
-_BLOCK_ENTRIES = 2**17  # rows are centred a megabyte at a time
 
 
 def variance_table(pca: Fitted) -> "DataFrame":
@@ -135,13 +134,13 @@ def model_of(pca: Fitted) -> Model:
     return pca.model_
 
 
-def only(model: Model, kept: ArrayLike) -> Model:
+def only(model: Model, kept: list[int] | Indices) -> Model:
     """The model with only the components at these indices, to project on."""
     return replace(
         model,
-        components=np.take(model.components, kept, axis=0),
-        deviations=np.take(model.deviations, kept),
-        ratios=np.take(model.ratios, kept),
+        components=model.components[kept],
+        deviations=model.deviations[kept],
+        ratios=model.ratios[kept],
     )
 
 
@@ -172,42 +171,32 @@ def _split_rows(model: Model, X: Any) -> tuple[Floats, Floats]:
     if len(model.components) == n_features:
         return scores, np.zeros(n_rows)
 
-    scale = model.scale * unit
     q, pending = np.empty(n_rows), np.arange(n_rows)
-    if sparse.issparse(X):
+    if is_sparse(X):
         # Q = ‖x‖² − 2x·m + ‖m‖² − ‖t‖² touches no zeros. Rows where it cancels are done again.
-        x, m = X @ sparse.diags_array(1 / scale), model.mean / scale
+        x = sparse.csr_array(X) @ sparse.diags_array(1 / model.scale / unit)
+        m = model.mean / model.scale / unit
         squares = x.power(2).sum(axis=1) + m @ m
         q = squares - 2 * (x @ m) - (scores**2).sum(axis=1)
         pending = np.flatnonzero(q < 1e-4 * squares)
 
     V = model.components
-    block_rows = max(_BLOCK_ENTRIES // n_features, 16)
-    for start in range(0, len(pending), block_rows):
-        rows = pending[start : start + block_rows]
-        residual = _centred(model, X[rows]) / scale - scores[rows] @ V
+    for slab in slabs(len(pending), n_features):
+        rows = pending[slab]
+        residual = model.centred(X[rows]) / unit - scores[rows] @ V
         residual -= residual @ V.T @ V  # what rounding left along the axes could swamp a small Q
         q[rows] = np.einsum("ij,ij->i", residual, residual)
     return scores, q
 
 
-def _centred(model: Model, block: Any) -> Floats:
-    block = block.toarray() if sparse.issparse(block) else block
-    if block.dtype.kind in "iu" and block.itemsize == 8:
-        low_bits = block & 2047  # the rest fits a double's 53 bits exactly
-        return (block - low_bits) - model.mean + low_bits - model.mean_remainder
-    return block - model.mean - model.mean_remainder
-
-
 def checked_rows(pca: Fitted, X: Any) -> Any:
-    """X as a finite matrix, dense or CSR, with the columns of the fit."""
+    """X as a matrix, dense or CSR, that has the columns of the fit."""
     names, fitted_names = column_names(X), getattr(pca, "feature_names_in_", None)
     if names is not None and fitted_names is not None and names != list(fitted_names):
         raise ValueError("X must have the columns of the fit, with the same names and order.")
-    rows = sparse.csr_array(X) if sparse.issparse(X) else as_matrix(X)
+    rows = as_table(X)
     if rows.shape[1] != len(pca.model_.mean):
         raise ValueError(f"X has {rows.shape[1]} columns, but the fit had {len(pca.model_.mean)}.")
-    refuse_non_finite(rows)
     return rows
 
 

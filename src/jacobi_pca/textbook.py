@@ -15,9 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, as_matrix, refuse_non_finite
+from .arrays import UNIT_ROUNDOFF, Floats, as_matrix, refuse_non_finite
 
-ROUNDOFF = 2.0**-53
 MAX_SWEEPS = 60
 
 
@@ -76,7 +75,7 @@ def steps(A: ArrayLike) -> Iterator[Step]:
         for p, q in combinations(range(len(A)), 2):
             app, aqq, apq = A.item(p, p), A.item(q, q), A.item(p, q)
             # Judging A[p, q] by its own two diagonal entries keeps small eigenvalues accurate.
-            if abs(apq) <= ROUNDOFF * math.sqrt(abs(app)) * math.sqrt(abs(aqq)):
+            if abs(apq) <= UNIT_ROUNDOFF * math.sqrt(abs(app)) * math.sqrt(abs(aqq)):
                 continue
             R = rotation(app, aqq, apq)
             A, V = A.copy(), V.copy()  # earlier steps keep their own matrices

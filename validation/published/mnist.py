@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from jacobi_pca import PCA, examples, plot
 from jacobi_pca.validation.checks import Section, as_printed, at_most
 from jacobi_pca.validation.published.recipe import all_as_printed, picture
@@ -34,8 +32,8 @@ def run(picture_folder: Path) -> Section:
             ),
         ]
     checks += [
-        as_printed("constant pixels*", "211", np.count_nonzero(pca.model_.column_deviations == 0)),
-        as_printed("variances that are not 0*", "554", np.count_nonzero(pca.explained_variance_)),
+        as_printed("constant pixels*", "211", sum(pca.model_.column_deviations == 0)),
+        as_printed("variances that are not 0*", "554", sum(pca.explained_variance_ > 0)),
     ]
     path = picture(
         picture_folder / "mnist-scores.png", "MNIST", plot.scores, scores, digits, pca=pca

@@ -98,10 +98,12 @@ def key(colour: str, marker: str) -> Line2D:
 
 def scatter(ax: Axes, points: Floats, n_total: int, **look: Any) -> Any:
     """Dots that get smaller and fainter as the whole cloud gets more crowded."""
+    ax.locator_params(nbins=6)  # long numbers would touch
+    x, y = points.T
     crowding = np.log10(n_total)
     size, alpha = np.interp(crowding, [2, 4.3], [28, 3]), np.interp(crowding, [2, 4.3], [0.9, 0.5])
     return ax.scatter(
-        *points.T, s=size, alpha=alpha, linewidths=0, snap=False, rasterized=n_total > 5000, **look
+        x, y, s=size, alpha=alpha, linewidths=0, snap=False, rasterized=n_total > 5000, **look
     )
 
 

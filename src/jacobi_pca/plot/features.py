@@ -138,7 +138,7 @@ def _draw_arrows(ax: Axes, arrows: pd.DataFrame, radius: float) -> None:
     # From here on lengths are in radii. The circle gets the room that the names leave.
     sides = [np.flatnonzero(tips[:, 0] < 0), np.flatnonzero(tips[:, 0] >= 0)]
     name_inches = [_LETTER_INCHES * max((len(names[i]) for i in rows), default=0) for rows in sides]
-    width, height = ax.bbox.size / ax.figure.dpi
+    width, height = np.array(ax.bbox.size) / ax.figure.dpi
     radius_inches = max(min(height, width - sum(name_inches)) / 2.4, 0.5)
     leader = {"arrowstyle": "-", "color": GREY, "linestyle": ":", "shrinkA": 0, "shrinkB": 1}
     for on_right, rows in enumerate(sides):

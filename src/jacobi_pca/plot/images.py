@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from .. import diagnostics
-from ..arrays import Floats
+from ..arrays import Floats, is_sparse
 from ..diagnostics import Fitted, model_of
 from .style import DIVERGING, axes_or_new, how_many
 
@@ -61,7 +61,7 @@ def reconstructions(
         )
     rows = diagnostics.checked_rows(pca, X)
     rows = rows[: how_many("max_rows", max_rows, rows.shape[0])]
-    originals = rows.toarray() if hasattr(rows, "toarray") else rows
+    originals = rows.toarray() if is_sparse(rows) else rows
     scores = model.project(originals)
     versions = [originals, *(model.reconstruct(scores * (np.arange(k) < rank)) for rank in ranks)]
 

@@ -136,7 +136,7 @@ def _name_points(ax: Axes, points: Floats, names: list[str]) -> None:
         if all((abs(place - other) > (0.02 * len(name) + 0.02, 0.04)).any() for other in taken):
             taken.append(place)
             side = "right" if place[0] > 0.5 else "left"
-            offset = {"xytext": (0, 4), "textcoords": "offset points"}
+            offset: dict[str, Any] = {"xytext": (0, 4), "textcoords": "offset points"}
             ax.annotate(name, tuple(point), ha=side, fontsize="small", **offset, **LITERAL)
 
 

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
 
 from .. import textbook
-from ..arrays import as_matrix, refuse_non_finite
+from ..arrays import UNIT_ROUNDOFF, as_matrix, refuse_non_finite
 from ..diagnostics import Fitted, model_of
 from .style import BLUE, GREY, VERMILION, axes_or_new, how_many, legend, note
 
@@ -29,7 +29,8 @@ def pareto(pca: Fitted, *, max_components: int = 50, ax: Axes | None = None) -> 
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.grid(axis="y", color=GREY, alpha=0.4)
     ax.set_axisbelow(True)
-    legend(ax, [running_sum, bars], ["running sum", "each component"], loc="best")
+    free_spot = "center right" if ratios[: k // 2 + 1].sum() > 0.62 else "upper left"
+    legend(ax, [running_sum, bars], ["running sum", "each component"], loc=free_spot)
     if k < len(ratios):
         note(ax, f"the first {k} of {len(ratios):,} components")
     return ax
@@ -54,9 +55,9 @@ def convergence(A: ArrayLike, *, ax: Axes | None = None) -> Axes:
     left = [textbook.off_diagonal_norm(rotated) / norm for rotated in after_sweep.values()]
 
     ax = axes_or_new(ax)
-    floor = textbook.ROUNDOFF / 100  # a logarithmic axis has no place for 0
+    floor = UNIT_ROUNDOFF / 100  # a logarithmic axis has no place for 0
     (curve,) = ax.semilogy(list(after_sweep), np.maximum(left, floor), "o-", color=BLUE)
-    rounding = ax.axhspan(floor / 10, textbook.ROUNDOFF, color=GREY, alpha=0.4, linewidth=0)
+    rounding = ax.axhspan(floor / 10, UNIT_ROUNDOFF, color=GREY, alpha=0.4, linewidth=0)
     ax.set(xlabel="Sweep", ylabel="Off-diagonal norm / whole norm", ylim=(floor / 10, 10))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     legend(ax, [curve, rounding], ["after each sweep", "below rounding"], loc="center left")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from ..diagnostics import Fitted, model_of
@@ -39,7 +38,7 @@ def short(name: object, max_length: int = 30) -> str:
     return f"{text[:half]}…{text[1 - half :]}"
 
 
-def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], **options: Any) -> None:
+def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], **options: Any) -> None:
     """A legend whose names are set afterwards, since Matplotlib may drop one such as "_a"."""
     box = ax.legend(handles, ["name"] * len(handles), fontsize="small", **options)
     for text, name in zip(box.get_texts(), names, strict=True):
