@@ -158,6 +158,12 @@ def test_sparse_rows_match_dense_ones(offset):
     assert_allclose([thin.t2, thin.q], [dense.t2, dense.q], rtol=1e-9)
 
 
+def test_a_row_too_large_to_square_is_flagged():
+    X = correlated(20, 3)
+    found = diagnostics.outliers(PCA(1).fit(X), [[1e200, 0, 0]])
+    assert (found.t2[0], found.q[0], found.flagged[0]) == (np.inf, np.inf, True)
+
+
 def test_no_components_leaves_everything_to_q():
     X = correlated(20, 3)
     found = diagnostics.outliers(PCA(0).fit(X), X)
@@ -180,6 +186,7 @@ def test_bad_input_is_refused():
     for X, cause in [
         (frame[["b", "a", "c"]], "names and order"),
         (np.ones((4, 2)), "2 columns"),
+        (frame[:0], "no rows"),
         (frame.mask(frame > 3), "row"),
         (sparse.csr_array([[0, np.inf, 0]]), "row"),
     ]:

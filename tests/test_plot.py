@@ -211,6 +211,7 @@ def test_784_features_are_cut_down_and_the_plot_says_so():
     ("call", "cause"),
     [
         (lambda pca, ax: plot.scores(np.ones((5, 1)), ax=ax), "two components"),
+        (lambda pca, ax: plot.scores(np.ones((0, 2)), ax=ax), "no rows"),
         (lambda pca, ax: plot.scores(np.eye(3), [1, 2], ax=ax), "3 labels"),
         (lambda pca, ax: plot.scores([[1, 2], [np.nan, 3]], ax=ax), "row"),
         (lambda pca, ax: plot.correlation_circle(pca, components=(1, 3), ax=ax), "from 0 to 2"),

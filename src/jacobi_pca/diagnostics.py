@@ -66,7 +66,7 @@ def row_cos2(pca: Fitted, X: ArrayLike) -> "DataFrame":
     """The share of each row's squared distance from the centre on each axis: tₖ² / ‖z‖²."""
     model = model_of(pca)
     scores, q = _split_rows(model, checked_rows(pca, X))
-    squared_lengths = (scores**2).sum(axis=1, keepdims=True) + q[:, None]
+    squared_lengths = (_row_squares(scores) + q)[:, None]
     return _row_table(model, X, scores**2 / np.where(squared_lengths > 0, squared_lengths, np.nan))
 
 
@@ -109,8 +109,7 @@ def outliers(pca: Fitted, X: ArrayLike, level: float = 0.95) -> Outliers:
     model = only(model, np.flatnonzero(model.deviations))
     unit = _typical_length(model)
     scores, q = _split_rows(model, checked_rows(pca, X))
-    standardized = scores / (model.deviations / unit)
-    t2 = np.einsum("ik,ik->i", standardized, standardized)
+    t2 = _row_squares(scores / (model.deviations / unit))
     t2_limit = _t2_limit(model, level)
 
     if model.residual_dof > 0:
@@ -120,7 +119,7 @@ def outliers(pca: Fitted, X: ArrayLike, level: float = 0.95) -> Outliers:
     else:
         # The training rows lie in the kept subspace, so any Q beyond rounding is news.
         q_limit = 0.0
-        q[q < 1e-20 * (1 + np.einsum("ik,ik->i", scores, scores))] = 0
+        q[q < 1e-20 * (1 + _row_squares(scores))] = 0
 
     flagged = (t2 > t2_limit) | (q > q_limit)
     with np.errstate(over="ignore"):
@@ -166,27 +165,38 @@ def _typical_length(model: Model) -> float:
 def _split_rows(model: Model, X: Any) -> tuple[Floats, Floats]:
     """Each row's scores and its Q, with lengths measured in `_typical_length`."""
     unit = _typical_length(model)
-    scores = model.project(X) / unit
+    scores = model.project(X)
+    scores /= unit
     n_rows, n_features = X.shape
     if len(model.components) == n_features:
         return scores, np.zeros(n_rows)
 
-    q, pending = np.empty(n_rows), np.arange(n_rows)
-    if is_sparse(X):
-        # Q = ‖x‖² − 2x·m + ‖m‖² − ‖t‖² touches no zeros. Rows where it cancels are done again.
-        x = sparse.csr_array(X) @ sparse.diags_array(1 / model.scale / unit)
-        m = model.mean / model.scale / unit
-        squares = x.power(2).sum(axis=1) + m @ m
-        q = squares - 2 * (x @ m) - (scores**2).sum(axis=1)
-        pending = np.flatnonzero(q < 1e-4 * squares)
+    # By Pythagoras, Q = ‖z‖² − ‖t‖².
+    in_units = replace(model, scale=model.scale * unit)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if is_sparse(X):  # ‖z‖² = ‖x‖² + ‖m‖² − 2x·m touches no zeros
+            x = sparse.csr_array(X) @ sparse.diags_array(1 / in_units.scale)
+            m = model.mean / in_units.scale
+            squares = x.power(2).sum(axis=1) + m @ m
+            q = squares - 2 * (x @ m) - _row_squares(scores)
+        else:
+            squares = np.empty(n_rows)
+            for slab in slabs(n_rows, n_features):
+                squares[slab] = _row_squares(in_units.centred(X[slab]))
+            q = squares - _row_squares(scores)
 
-    V = model.components
-    for slab in slabs(len(pending), n_features):
-        rows = pending[slab]
-        residual = model.centred(X[rows]) / unit - scores[rows] @ V
+    # Where that lost more than four digits, form the residual itself.
+    V, cancelled = model.components, np.flatnonzero(~(q >= 1e-4 * squares))
+    for slab in slabs(len(cancelled), n_features):
+        rows = cancelled[slab]
+        residual = in_units.centred(X[rows]) - scores[rows] @ V
         residual -= residual @ V.T @ V  # what rounding left along the axes could swamp a small Q
-        q[rows] = np.einsum("ij,ij->i", residual, residual)
+        q[rows] = _row_squares(residual)
     return scores, q
+
+
+def _row_squares(matrix: Floats) -> Floats:
+    return np.einsum("ij,ij->i", matrix, matrix)
 
 
 def checked_rows(pca: Fitted, X: Any) -> Any:
@@ -197,6 +207,8 @@ def checked_rows(pca: Fitted, X: Any) -> Any:
     rows = as_table(X)
     if rows.shape[1] != len(pca.model_.mean):
         raise ValueError(f"X has {rows.shape[1]} columns, but the fit had {len(pca.model_.mean)}.")
+    if rows.shape[0] == 0:
+        raise ValueError("X has no rows.")
     return rows
 
 

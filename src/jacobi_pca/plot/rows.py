@@ -142,6 +142,8 @@ def _name_points(ax: Axes, points: Floats, names: list[str]) -> None:
 
 def _points(scores: ArrayLike, components: Sequence[int]) -> Floats:
     matrix = as_matrix(scores)
+    if len(matrix) == 0:
+        raise ValueError("There is nothing to draw: the scores have no rows.")
     points = matrix[:, plane(components, matrix.shape[1])].astype(np.float64, copy=False)
     if not np.isfinite(points).all():
         refuse_non_finite(matrix)
