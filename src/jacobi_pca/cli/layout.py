@@ -1,0 +1,287 @@
+"""Which row of a table is its header, and which of its columns are features.
+
+Where the evidence points two ways, the error names the flag that settles it.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .cells import PADDING, Kind, count_kinds, kind_of
+from .options import Reading
+
+Row = list[str]
+
+
+@dataclass
+class Header:
+    names: list[str]
+    n_skipped: int = 0  # The rows that come before the data.
+    row_names: list[int] = field(default_factory=list)  # The columns that name the rows.
+    unnamed: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def find_header(head: list[Row], reading: Reading, expected: Sequence[str] = ()) -> Header:
+    """Lay out a table from its first rows. `expected` are names that a model is looking for."""
+    grid = _Grid(head)
+    above = [i for i in grid.filled if i < grid.first_numbers]
+    worded = [i for i in above if grid.fits(i) and grid.mostly(i, Kind.WORD)]
+    if reading.header_row:
+        if reading.header_row - 1 not in grid.filled:
+            raise ValueError(f"row {reading.header_row} is empty, or too far down for a header.")
+        return grid.headed_by(reading.header_row - 1, skip_units=True)
+    if reading.header is False:
+        return grid.headless(next(i for i in grid.filled if not grid.is_title(i)))
+    if len(worded) > 1:
+        raise ValueError(
+            f"rows {worded[0] + 1} and {worded[1] + 1} both look like a header. "
+            "Give the number of the one with the column names as --header-row."
+        )
+    if worded:
+        return grid.headed_by(worded[0])
+    # What is left is a header made of numbers, or none.
+    top = next(i for i in grid.filled if not grid.is_title(i))
+    if top - 1 in above and not head[top - 1][0].startswith("#") and not grid.fits(top - 1):
+        raise ValueError(
+            f"row {top} has {len(head[top - 1])} cells where the table has {grid.width}. Correct "
+            "it or --delimiter if it is the header; pass --no-header if it is a title."
+        )
+    known = len(expected) > 2 and set(expected) <= set(map(tidy, head[top]))
+    verdict = reading.header or known or grid.has_numbers_for_names(top)
+    if verdict is None:
+        raise ValueError(
+            f"row {top + 1} ({', '.join(head[top][:4])[:50]}…) may be column names or data. "
+            "Say which with --header or --no-header."
+        )
+    return grid.headed_by(top) if verdict else grid.headless(top)
+
+
+class _Grid:
+    """The first rows of a table, and the columns in which they mostly hold numbers."""
+
+    def __init__(self, head: list[Row]) -> None:
+        self.head = head
+        self.filled = [i for i, row in enumerate(head) if any(c.strip(PADDING) for c in row)]
+        if not self.filled:
+            raise ValueError("it is empty.")
+        # The lower half is below any title. Long rows count for more than short notes.
+        lower = [head[i] for i in self.filled[len(self.filled) // 2 :]]
+        cells_by_width: Counter[int] = Counter()
+        for row in lower:
+            cells_by_width[len(row)] += len(row)
+        self.width = cells_by_width.most_common(1)[0][0]
+        self.columns = list(zip(*(row for row in lower if len(row) == self.width), strict=True))
+        kinds = [Counter(map(kind_of, column)) for column in self.columns]
+        self.numeric = [j for j, n in enumerate(kinds) if n[Kind.NUMBER] >= max(1, n[Kind.WORD])]
+        if not self.numeric:
+            raise ValueError("no column holds numbers. If one should, see --delimiter.")
+        self.has_text = any(n[Kind.WORD] > n[Kind.NUMBER] for n in kinds)
+        full = [i for i in self.filled if len(head[i]) == self.width]
+        self.first_numbers = next((i for i in full if self.mostly(i, Kind.NUMBER)), full[-1])
+
+    def aligned(self, i: int) -> Row:
+        """Row i as a header would lie over the columns."""
+        row = list(self.head[i])
+        if row[0].strip() == "#" and len(row) == self.width + 1:  # numpy.savetxt's header.
+            row = row[1:]
+        row[0] = row[0].removeprefix("# ")
+        while len(row) > self.width and not row[-1].strip():
+            row.pop()
+        if len(row) == self.width - 1:
+            if not any(cell.strip() for cell in self.columns[-1]):  # Data rows end in a delimiter.
+                return [*row, ""]
+            first = self.columns[0]
+            if len(set(first)) == len(first) and not any(map(_has_fraction, first)):
+                return ["", *row]  # R's write.table gives the row names no heading.
+        return row
+
+    def fits(self, i: int) -> bool:
+        return len(self.aligned(i)) == self.width
+
+    def mostly(self, i: int, kind: Kind) -> bool:
+        """Whether row i holds this kind of cell in most numeric columns, apart from an index."""
+        row = self.aligned(i)
+        cells = [row[j] for j in self.numeric if j < len(row) and (j or row[j].strip())]
+        return 2 * sum(kind_of(cell) is kind for cell in cells) > len(cells)
+
+    def is_title(self, i: int) -> bool:
+        """A row above the table that opens with words, and is too short or too empty for data."""
+        if i >= self.first_numbers:
+            return False
+        cells = [cell for cell in self.head[i] if cell.strip()]
+        if not self.fits(i):
+            return kind_of(cells[0]) is Kind.WORD and not self.mostly(i, Kind.NUMBER)
+        in_text_column = self.head[i].index(cells[0]) not in self.numeric
+        return kind_of(cells[0]) is Kind.WORD and len(cells) == 1 and not in_text_column
+
+    def has_numbers_for_names(self, i: int) -> bool | None:
+        """Whether row i is a header such as 0, 1, 2 or a run of years; None if it may be."""
+        if not self.fits(i):
+            return False  # Then it is reported as a ragged row.
+        row = self.aligned(i)
+        below = [self.head[r] for r in self.filled if r > i and len(self.head[r]) == self.width]
+        columns = [j for j in self.numeric if not np.isnan(_value(row[j]))]
+        corner = not row[0].strip() and all(cells[0].strip() for cells in below)
+        hint = corner or any(kind_of(row[j]) is Kind.WORD for j in self.numeric)
+        top = np.array([_value(row[j]) for j in columns])
+        if not below or not columns or len(set(top)) < len(top):
+            return None if hint else False
+        X = np.array([[_value(cells[j]) for j in columns] for cells in below])
+        low, high = np.fmin.reduce(X), np.fmax.reduce(X)
+        far = np.maximum(low - top, top - high) > high - low
+        whole_over_fractions = (top % 1 == 0) & (np.mean(X % 1 > 0, axis=0) > 0.75)
+        stands_out = len(X) >= 4 and np.mean(far | whole_over_fractions) > 0.5
+
+        steps, steps_below = np.diff(top), np.diff(X)
+        from_zero = len(top) > 1 and top[0] == 0 and np.all(steps == 1)
+        even = from_zero or (len(top) > 2 and np.allclose(steps, steps[0]))
+        if even and (stands_out or (len(top) >= 10 and not np.allclose(steps_below[0], steps))):
+            return True
+        direction = np.sign(steps.sum())
+        in_order = np.all(direction * steps > 0) and len(top) >= (3 if self.has_text else 5)
+        others_in_order = np.mean(np.all(direction * steps_below > 0, axis=1)) > 0.5
+        return None if hint or even or stands_out or (in_order and not others_in_order) else False
+
+    def headed_by(self, i: int, skip_units: bool = False) -> Header:
+        if not self.fits(i):
+            raise ValueError(
+                f"the header in row {i + 1} has {len(self.head[i])} cells where the table has "
+                f"{self.width}. Correct it, or see --delimiter."
+            )
+        n_skipped = i + 1
+        if skip_units:
+            between = [r for r in self.filled if i < r < self.first_numbers]
+            n_skipped = 1 + max([i, *(r for r in between if self._has_only_words(r))])
+        header = name_columns(self.aligned(i))
+        header.n_skipped = n_skipped
+        header.notes = self._note_skipped(n_skipped, but=i)
+        if self.mostly(i, Kind.NUMBER):
+            header.notes.append(f"Row {i + 1} is read as column names (--no-header if it is data).")
+        return header
+
+    def headless(self, top: int) -> Header:
+        note = f"There is no header, so the columns are named 0 to {self.width - 1}."
+        names = [str(j) for j in range(self.width)]
+        return Header(names, top, notes=[*self._note_skipped(top), note])
+
+    def _has_only_words(self, i: int) -> bool:
+        row = self.head[i]
+        kinds = {kind_of(row[j]) for j in self.numeric if j < len(row)}
+        return kinds - {Kind.MISSING} == {Kind.WORD}
+
+    def _note_skipped(self, n_skipped: int, but: int = -1) -> list[str]:
+        rows = [str(i + 1) for i in self.filled if i < n_skipped and i != but]
+        return [f"Rows skipped above the data: {listed(rows)}."] if rows else []
+
+
+def name_columns(cells: Row) -> Header:
+    """Give each column a name of its own. Unnamed ones on the left are the rows' names."""
+    names = ["" if re.fullmatch(r"Unnamed: 0(\.\d+)?", cell) else tidy(cell) for cell in cells]
+    unnamed = [j for j, name in enumerate(names) if not name]
+    row_names = [j for n_before, j in enumerate(unnamed) if j == n_before]
+    taken: set[str] = set()
+    for j, name in enumerate(names):
+        stem = names[j] = name or ("row" if j in row_names else f"column {j + 1}")
+        copy = 1
+        while names[j] in taken:
+            copy += 1
+            names[j] = f"{stem} ({copy})"
+        taken.add(names[j])
+    return Header(names, row_names=row_names, unnamed=unnamed)
+
+
+@dataclass
+class Columns:
+    features: list[int]
+    carried: list[int]  # Row names, the label and text: they stand beside the scores.
+    notes: list[str]
+
+
+def choose_columns(
+    header: Header, batches: Iterable[list[pa.Array]], reading: Reading, wanted: Sequence[str] = ()
+) -> Columns:
+    """Features are the `wanted` columns, or else those whose first values are mostly numbers."""
+    names = header.names
+    label = positions([reading.label] if reading.label is not None else [], names, "--label")
+    dropped = positions(reading.drop or [], names, "--drop")
+    features = positions(wanted, names, "the model")
+    empty = set(range(len(names))) - {*label, *dropped, *features}
+    numeric, text = [], {}
+    for columns in batches:  # One batch is enough, unless a column is empty in it.
+        for j in sorted(empty):
+            n_numbers, n_words = _count(columns[j])
+            if n_numbers or n_words:
+                empty.remove(j)
+                if n_numbers < n_words or j in header.row_names:
+                    text[j] = n_numbers
+                else:
+                    numeric.append(j)
+        if not empty:
+            break
+    set_aside = {
+        "Set aside as text": [
+            names[j] + (" (with some numbers)" if n_numbers else "")
+            for j, n_numbers in sorted(text.items())
+            if j not in header.row_names
+        ],
+        "Set aside as empty": [names[j] for j in sorted(empty - set(header.unnamed))],
+        "Not in the model": [names[j] for j in numeric] if wanted else [],
+    }
+    notes = [f"{why}: {listed(which)}." for why, which in set_aside.items() if which]
+    if text.keys() & header.row_names:
+        notes.append("The table's index names the rows, and is not a feature.")
+    if not (features or numeric):
+        raise ValueError("no column of numbers is left to analyse.")
+    return Columns(features or sorted(numeric), sorted({*label, *text}), notes)
+
+
+def positions(chosen: Sequence[str], names: list[str], asker: str) -> list[int]:
+    place = {name: j for j, name in enumerate(names)}
+    if absent := [name for name in chosen if tidy(name) not in place]:
+        close = get_close_matches(absent[0].lower(), [name.lower() for name in names], n=1)
+        offer = [name for name in names if name.lower() in close] or names
+        raise ValueError(
+            f"it has no column {listed(list(map(repr, absent)))}, which {asker} names. "
+            f"It does have {listed(list(map(repr, offer)))}."
+        )
+    return [place[tidy(name)] for name in chosen]
+
+
+def tidy(name: str) -> str:
+    """A name as one would type it: no padding, no line breaks, accents composed."""
+    return unicodedata.normalize("NFC", " ".join(name.split())).removeprefix("\ufeff")
+
+
+def listed(items: Sequence[str], at_most: int = 12) -> str:
+    more = f" and {len(items) - at_most:,} more" if len(items) > at_most else ""
+    return ", ".join(items[:at_most]) + more
+
+
+def _count(column: pa.Array) -> tuple[int, int]:
+    """Numbers and words in a column, by the quickest way that is open."""
+    try:
+        values = column.cast(pa.float64(), safe=False)
+    except pa.ArrowInvalid:
+        return count_kinds(column)
+    return pc.is_nan(values).false_count, 0
+
+
+def _value(cell: str) -> float:
+    """Near enough to compare rows by, before the decimal mark is known."""
+    try:
+        value = float(cell.replace(",", "."))
+    except ValueError:
+        return np.nan
+    return value if abs(value) < 1e300 else np.nan
+
+
+def _has_fraction(cell: str) -> bool:
+    return _value(cell) % 1 > 0
