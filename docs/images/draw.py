@@ -15,8 +15,8 @@ PAGES = ("tutorial.md", "reading-results.md")
 BLOCK_AND_PICTURE = re.compile(r"```python\n(.*?)```\s*(?:!\[[^]]*\]\(images/(\S+?)\))?", re.S)
 
 
-def save(name: str) -> None:
-    plt.savefig(IMAGES / name, dpi=90, bbox_inches="tight")
+def save(name: str, dpi: int = 90) -> None:
+    plt.savefig(IMAGES / name, dpi=dpi, bbox_inches="tight")
     plt.close()
 
 
@@ -38,7 +38,7 @@ def draw_readme() -> None:
     plot.scores(pca.fit_transform(mnist.X), mnist.labels, pca=pca, ax=middle)
     middle.set_title("MNIST: 784 pixels on two axes")
     plot.component_images(pca, ax=right).set_title("MNIST: the components")
-    save("readme.png")
+    save("readme.png", dpi=125)
 
 
 if __name__ == "__main__":

@@ -128,16 +128,15 @@ def outliers(pca: Fitted, X: ArrayLike, level: float = 0.95, *, ax: Axes | None 
 
 
 def _name_points(ax: Axes, points: Floats, names: list[str]) -> None:
-    """Write each name beside its point, unless an earlier name is in the way."""
+    """Write each name above its point, unless an earlier name is in the way."""
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
     taken: list[Floats] = []
     for point, name in zip(points, names, strict=True):
         place = (point - low) / (high - low)
         if all((abs(place - other) > (0.02 * len(name) + 0.02, 0.04)).any() for other in taken):
             taken.append(place)
-            side = "right" if place[0] > 0.5 else "left"
-            offset: dict[str, Any] = {"xytext": (0, 4), "textcoords": "offset points"}
-            ax.annotate(name, tuple(point), ha=side, fontsize="small", **offset, **LITERAL)
+            offset: dict[str, Any] = {"xytext": (0, 5), "textcoords": "offset points"}
+            ax.annotate(name, tuple(point), ha="center", fontsize="small", **offset, **LITERAL)
 
 
 def _points(scores: ArrayLike, components: Sequence[int]) -> Floats:
