@@ -129,7 +129,7 @@ def test_a_zero_fails_where_a_tiny_variance_is_real():
     X = (correlated(60, 2) * [1e6, 1e-11])[:, [0, 0, 1]]
     variances = [2 * X[:, 0].var(ddof=1), 0, 0]
     result = audit(X, components=[[1, 1, 0], [0, 0, 1], [1, -1, 0]], variances=variances)
-    assert result.verdicts.tolist() == ["within", "outside", "within"]
+    assert result.variance_verdicts.tolist() == ["within", "outside", "within"]
 
 
 def test_near_collinearity_moves_to_split_scores():

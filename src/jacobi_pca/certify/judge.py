@@ -114,7 +114,8 @@ def _ratios(low: Floats, high: Floats) -> Floats:
     """Each share of the total variance lies in [loᵢ/Σhi, hiᵢ/Σlo]."""
     slack = gamma(2 * len(low))
     most, least = up(high.sum() * up(1 + slack)), down(low.sum() * down(1 - slack))
-    return np.clip(np.column_stack([down(low / most), up(high / max(least, 0))]), 0, 1)
+    largest = up(high / least) if least > 0 else np.ones(len(high))
+    return np.clip(np.column_stack([down(low / most), largest]), 0, 1)
 
 
 def _sines(axes: Floats, subspace: Subspace) -> Floats:

@@ -1,5 +1,7 @@
 """The rounding model, and how to evaluate a bound so that rounding cannot make it too tight."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -41,7 +43,7 @@ def down(x: ArrayLike) -> Floats:
 
 def column_squares(A: Floats) -> Floats:
     """The computed sum of squares in each column of a matrix, or of a stack of them."""
-    rows = A.reshape(-1, A.shape[-1])
+    rows = A.reshape(math.prod(A.shape[:-1]), A.shape[-1])
     return np.einsum("ij,ij->j", rows, rows)
 
 
