@@ -8,12 +8,13 @@
 # A block stores its columns interleaved: block[k * LANES + i] is the k-th vector of column i.
 
 from simd cimport (
-    DOT_COLUMNS, DOT_ROWS, LANES, blend, exchange, if_greater, lane, splat, vabs, vec, vmax, vmin,
+    DOT_COLUMNS, DOT_ROWS, LANES, blend, exchange, if_greater, lane, reload_memory, splat, vabs, vec, vmax, vmin,
     vsqrt,
 )
 
 
 cdef enum:
+    APPLY_DEPTH = 3  # vectors of each column that share one load of a multiplier
     DOT_LENGTH = 16  # vectors of each column that stay in the first-level cache meanwhile
 
 # Columns count as orthogonal when their `slant` is below this.
@@ -163,28 +164,63 @@ cdef inline int highest_bit(int r) noexcept nogil:
     return 4 if r >= 4 else (2 if r >= 2 else 1)
 
 
+cdef inline void apply_to_groups(
+    vec* p, vec* q, int n_blocks, int p_first, int q_first, int group, int depth,
+    const Rotations* rotations,
+) noexcept nogil:
+    """Run the rounds that pair two groups of columns, on `depth` vectors of each, in registers."""
+    cdef vec x[2][LANES][APPLY_DEPTH]
+    cdef int other = n_blocks - 1, r, i, k, round_number
+    cdef vec factor
+    for i in range(group):
+        for k in range(depth):
+            x[0][i][k] = p[k * LANES + p_first + i]
+            x[other][i][k] = q[k * LANES + q_first + i]
+    for r in range(1 - other, group):
+        round_number = (p_first ^ q_first) + r
+        for i in range(group):
+            factor = splat(lane(rotations.multipliers[round_number][0], p_first + i))
+            for k in range(depth):
+                if other or i < (i ^ r):
+                    x[0][i][k] += factor * x[other][i ^ r][k]
+        for i in range(group):
+            factor = splat(lane(rotations.multipliers[round_number][other], q_first + i))
+            for k in range(depth):
+                if other or i > (i ^ r):
+                    x[other][i][k] += factor * x[0][i ^ r][k]
+    for i in range(group):
+        for k in range(depth):
+            if round_number == LANES - 1:
+                x[0][i][k] *= splat(lane(rotations.scales[0], p_first + i))
+                if other:
+                    x[1][i][k] *= splat(lane(rotations.scales[1], q_first + i))
+            p[k * LANES + p_first + i] = x[0][i][k]
+            if other:
+                q[k * LANES + q_first + i] = x[1][i][k]
+
+
+cdef inline void apply_to_vectors(
+    vec* p, vec* q, int n_blocks, int depth, const Rotations* rotations
+) noexcept nogil:
+    cdef int group = LANES if n_blocks == 1 or LANES == 1 else LANES // 2, distance, half
+    for distance in range(LANES // group):
+        for half in range(LANES // group):
+            apply_to_groups(p, q, n_blocks, half * group, (half ^ distance) * group, group, depth,
+                            rotations)
+            reload_memory()
+
+
 cdef inline void apply_rotations(
     vec* p, vec* q, int n_blocks, Py_ssize_t length, const Rotations* rotations
 ) noexcept nogil:
-    """Put one vector of every column in registers, run all the rounds, and move on."""
-    cdef vec x[2][LANES]
-    cdef int other = n_blocks - 1, r, i
-    cdef Py_ssize_t k
-    for k in range(length):
-        for i in range(LANES):
-            x[0][i] = p[k * LANES + i]
-            x[other][i] = q[k * LANES + i]
-        for r in range(1 - other, LANES):
-            for i in range(LANES):
-                if other or i < (i ^ r):
-                    x[0][i] += splat(lane(rotations.multipliers[r][0], i)) * x[other][i ^ r]
-            for i in range(LANES):
-                if other or i > (i ^ r):
-                    x[other][i] += splat(lane(rotations.multipliers[r][other], i)) * x[0][i ^ r]
-        for i in range(LANES):
-            p[k * LANES + i] = x[0][i] * splat(lane(rotations.scales[0], i))
-            if other:
-                q[k * LANES + i] = x[1][i] * splat(lane(rotations.scales[1], i))
+    """Backward, since `dot_products` has just left the ends of the columns in cache."""
+    cdef Py_ssize_t k = length
+    while k >= APPLY_DEPTH:
+        k -= APPLY_DEPTH
+        apply_to_vectors(&p[k * LANES], &q[k * LANES], n_blocks, APPLY_DEPTH, rotations)
+    while k > 0:
+        k -= 1
+        apply_to_vectors(&p[k * LANES], &q[k * LANES], n_blocks, 1, rotations)
 
 
 cdef void rotate_within(vec* p, Py_ssize_t length, vec* gram, Progress* progress) noexcept nogil:

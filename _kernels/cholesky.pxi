@@ -5,7 +5,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.float cimport DBL_EPSILON
 from libc.math cimport fabs, sqrt
 
-from simd cimport LANES, TILE_ROWS, splat, vec
+from simd cimport LANES, splat, vec
 
 
 cdef enum:
@@ -37,7 +37,7 @@ cdef class Cholesky:
         self.width = padded_width(self.size)
         self.tolerance = (8 + sqrt(self.size)) * DBL_EPSILON
         self.arena = Arena()
-        cdef Py_ssize_t height = round_up(self.size, TILE_ROWS)
+        cdef Py_ssize_t height = round_up(self.size, CORNER_STEP)
         self.a = <double*>self.arena.zeros(
             (height + min(height, CHOLESKY_PANEL) + 2) * self.width, sizeof(double)
         )

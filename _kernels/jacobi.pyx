@@ -1,8 +1,5 @@
 """Jacobi's method for symmetric eigenproblems. Read rotation.pxi, then two_sided.pxi."""
 
-from simd cimport LANES
-
-
 cdef enum Outcome:
     SOLVED = 0
     REFUSED = 1  # not finite, or not symmetric
@@ -19,6 +16,3 @@ include "cholesky.pxi"
 include "block_rotation.pxi"
 include "one_sided.pxi"
 include "gram_schmidt.pxi"
-
-BLOCK_COLUMNS = LANES
-TOLERANCE = ORTHOGONAL

@@ -4,8 +4,9 @@
 # squared lengths of the columns are the eigenvalues, and their directions are the eigenvectors.
 
 from libc.math cimport sqrt
+from libc.string cimport memset
 
-from simd cimport LANES, splat, vec
+from simd cimport LANES, lane, splat, vec, vsqrt
 
 
 @cython.final
@@ -14,42 +15,94 @@ cdef class Columns:
 
     cdef Arena arena
     cdef vec* x
+    cdef vec* unsorted  # where the columns were before the last `sort`
     cdef vec* grams  # of each block with itself
-    cdef double* squares  # of each column's length, as of the last `sort`
-    cdef Py_ssize_t* sources  # working space for `sort`
-    cdef Py_ssize_t* order  # order[j] is the index in A of row j
-    cdef Py_ssize_t size, length
-    cdef readonly Py_ssize_t count, n_blocks
+    cdef double* squares  # of the columns' lengths, in descending order after `sort`
+    cdef Py_ssize_t* sources  # which unsorted column has each of those
+    cdef Py_ssize_t* places  # the row of X for each index of A, undoing the pivoting
+    cdef Py_ssize_t size, length, count
+    cdef readonly Py_ssize_t n_blocks
 
     def __cinit__(self, Cholesky factor):
+        """Take over the factor, whose memory is reused."""
         cdef Py_ssize_t i, k
+        cdef vec* column
         self.size = factor.size
         self.count = factor.rank
         self.length = count_vectors(self.size)
         self.n_blocks = count_vectors(self.count)
-        self.arena = Arena()
+        self.arena = factor.arena
         self.x = <vec*>self.arena.zeros(
             self.n_blocks * (LANES * (self.length + 1) + 1), sizeof(vec)
         )
+        self.unsorted = as_vectors(factor.a)
         self.grams = self.x + self.n_blocks * LANES * self.length
         self.squares = <double*>(self.grams + self.n_blocks * LANES)
-        self.order = <Py_ssize_t*>self.arena.zeros(self.size + self.count, sizeof(Py_ssize_t))
-        self.sources = self.order + self.size
+        self.places = <Py_ssize_t*>self.arena.zeros(self.size + self.count, sizeof(Py_ssize_t))
+        self.sources = self.places + self.size
         for i in range(self.size):
-            self.order[i] = factor.order[i]
+            self.places[factor.order[i]] = i
         for i in range(self.count):
+            column = self.column(self.x, i)
             for k in range(i // LANES, self.length):
-                self.column(i)[k * LANES] = as_vectors(&factor.a[i * factor.width])[k]
-            for k in range(i % LANES):  # below the diagonal of R
-                as_numbers(&self.column(i)[i // LANES * LANES])[k] = 0
+                column[k * LANES] = as_vectors(&factor.a[i * factor.width])[k]
+            memset(&column[i // LANES * LANES], 0, i % LANES * sizeof(double))  # R is triangular
+        self.measure()
 
     cdef inline vec* block(self, Py_ssize_t index) noexcept nogil:
         return &self.x[index * LANES * self.length]
 
-    cdef inline vec* column(self, Py_ssize_t index) noexcept nogil:
-        return self.block(index // LANES) + index % LANES
+    cdef inline vec* column(self, vec* blocks, Py_ssize_t index) noexcept nogil:
+        return &blocks[index // LANES * LANES * self.length + index % LANES]
+
+    def orthogonalize(self, sweep, int max_sweeps):
+        """Sweep until the columns are orthogonal, and say whether they came to be.
+
+        sweep(reach) must do what `self.sweep` does, in any order, by calls of `rotate`.
+        """
+        cdef double slant, tangent
+        # Columns of like length are the slowest to part, so they get cheap sweeps of their own.
+        cdef Py_ssize_t near = self.n_blocks // 16 + 1 if self.n_blocks >= 12 else 0
+        for _ in range(max_sweeps):
+            if near:
+                self.sort()
+                sweep(near)
+            self.sort()
+            slant, tangent = sweep(self.n_blocks)
+            # A sweep leaves sums of products of the slants that it met and the angles it turned.
+            if slant * tangent * sqrt(self.count) <= ORTHOGONAL:
+                return True
+        return False
+
+    def sweep(self, Py_ssize_t reach):
+        """Rotate each pair of columns whose blocks are at most `reach` apart."""
+        return self.rotate(0, self.n_blocks, 0, self.n_blocks, reach)
+
+    cpdef tuple rotate(
+        self, Py_ssize_t first, Py_ssize_t last, Py_ssize_t other_first, Py_ssize_t other_last,
+        Py_ssize_t reach,
+    ):
+        """The part of a sweep that pairs blocks first ≤ i < last with other_first ≤ j < other_last.
+
+        Each range must be paired with itself before any other. Returns the largest slant met, and
+        the largest tangent applied.
+        """
+        cdef Progress progress
+        cdef Py_ssize_t i, j
+        progress.slant = progress.tangent = splat(0)
+        with nogil:
+            if first == other_first:
+                for i in range(first, last):
+                    self.fetch_sorted(i)
+                    rotate_within(self.block(i), self.length, &self.grams[i * LANES], &progress)
+            for i in range(first, last):
+                for j in range(max(i + 1, other_first), min(other_last, i + reach + 1)):
+                    rotate_across(self.block(i), self.block(j), self.length,
+                                  &self.grams[i * LANES], &self.grams[j * LANES], &progress)
+        return largest_lane(progress.slant), largest_lane(progress.tangent)
 
     cdef void measure(self) noexcept nogil:
+        """Put each column's squared length on the diagonal of its block's Gram matrix."""
         cdef vec sums[LANES]
         cdef vec* block
         cdef Py_ssize_t index, i, k
@@ -60,71 +113,53 @@ cdef class Columns:
             for k in range(self.length):
                 for i in range(LANES):
                     sums[i] += block[k * LANES + i] * block[k * LANES + i]
-            as_vectors(self.squares)[index] = sum_each(sums)
+            for i in range(LANES):
+                self.grams[index * LANES + i] = splat(sum_lanes(sums[i]))
 
-    def sort(self):
-        """Put the longest columns first (de Rijk, 1989), which saves a sweep or two."""
-        cdef Py_ssize_t i, j, k
-        cdef vec* first
-        cdef vec* second
-        cdef vec held
+    cdef void sort(self) noexcept nogil:
+        """Rank the columns, longest first (de Rijk, 1989). They move when they are next needed."""
+        cdef Py_ssize_t i, j
         cdef double square
+        for i in range(self.count):  # by insertion, since they are nearly in order
+            square = lane(self.grams[i], i % LANES)
+            j = i
+            while j > 0 and self.squares[j - 1] < square:
+                self.squares[j] = self.squares[j - 1]
+                self.sources[j] = self.sources[j - 1]
+                j -= 1
+            self.squares[j] = square
+            self.sources[j] = i
+        self.x, self.unsorted = self.unsorted, self.x
+
+    cdef void fetch_sorted(self, Py_ssize_t index) noexcept nogil:
+        cdef vec* block = self.block(index)
+        cdef const vec* sources[LANES]
+        cdef Py_ssize_t n_columns = min(LANES, self.count - index * LANES), i, k
+        for i in range(n_columns):
+            sources[i] = self.column(self.unsorted, self.sources[index * LANES + i])
+        for k in range(self.length):
+            for i in range(LANES):
+                if i < n_columns:
+                    block[k * LANES + i] = sources[i][k * LANES]
+                else:
+                    block[k * LANES + i] = splat(0)
+
+    def unpack(self, double[:] values, double[:, :] axes):
+        """Write the eigenvalues in descending order, and the eigenvectors as rows."""
+        cdef Py_ssize_t index, i, j, n_columns
+        cdef vec inverse_lengths
+        cdef const double* entries
         with nogil:
             self.measure()
-            for i in range(self.count):  # by insertion, since they are nearly in order
-                square = self.squares[i]
-                j = i
-                while j > 0 and self.squares[j - 1] < square:
-                    self.squares[j] = self.squares[j - 1]
-                    self.sources[j] = self.sources[j - 1]
-                    j -= 1
-                self.squares[j] = square
-                self.sources[j] = i
-            for i in range(self.count):
-                j = self.sources[i]
-                while j < i:  # that column has since been swapped away
-                    j = self.sources[j]
-                if j != i:
-                    first = self.column(i)
-                    second = self.column(j)
-                    for k in range(self.length):
-                        held = first[k * LANES]
-                        first[k * LANES] = second[k * LANES]
-                        second[k * LANES] = held
-
-    def rotate(
-        self, Py_ssize_t first, Py_ssize_t last, Py_ssize_t other_first, Py_ssize_t other_last,
-        Py_ssize_t reach,
-    ):
-        """Rotate blocks first ≤ i < last against other_first ≤ j < other_last, for i < j ≤ i + reach.
-
-        A range taken against itself must come first in a sweep. It also rotates the pairs within
-        each block. Returns the largest slant met, and the largest tangent applied.
-        """
-        cdef Progress progress
-        cdef Py_ssize_t i, j
-        progress.slant = progress.tangent = splat(0)
-        with nogil:
-            if first == other_first:
-                for i in range(first, last):
-                    rotate_within(self.block(i), self.length, &self.grams[i * LANES], &progress)
-            for i in range(first, last):
-                for j in range(max(i + 1, other_first), min(other_last, i + reach + 1)):
-                    rotate_across(self.block(i), self.block(j), self.length,
-                                  &self.grams[i * LANES], &self.grams[j * LANES], &progress)
-        return largest_lane(progress.slant), largest_lane(progress.tangent)
-
-    def unpack(self, double[::1] values, double[:, ::1] axes):
-        """After `sort`, write the eigenvalues, and the eigenvectors as rows."""
-        cdef Py_ssize_t i, j
-        cdef double inverse_length
-        cdef vec* column
-        with nogil:
+            self.sort()
             for i in range(self.count):
                 values[i] = self.squares[i]
-                inverse_length = 1 / sqrt(self.squares[i])
-                column = self.column(i)
+            for index in range(self.n_blocks):
+                self.fetch_sorted(index)
+                inverse_lengths = splat(1) / vsqrt(as_vectors(self.squares)[index])
+                n_columns = min(LANES, self.count - index * LANES)
                 for j in range(self.size):
-                    axes[i, self.order[j]] = (
-                        lane(column[j // LANES * LANES], j % LANES) * inverse_length
-                    )
+                    entries = as_numbers(&self.block(index)[self.places[j] // LANES * LANES])
+                    entries += self.places[j] % LANES
+                    for i in range(n_columns):
+                        axes[index * LANES + i, j] = entries[i * LANES] * lane(inverse_lengths, i)

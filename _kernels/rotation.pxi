@@ -33,4 +33,6 @@ cdef inline vec negligible(vec a_pp, vec a_qq, double tolerance) noexcept nogil:
 
 
 cdef inline vec cosine(vec t) noexcept nogil:
-    return splat(1) / vsqrt(splat(1) + t * t)
+    """c = 1 / √(1 + t²), as 1 less a small term: the plain form tends to round upward near 1."""
+    cdef vec secant_squared = splat(1) + t * t
+    return splat(1) - t * t / (secant_squared + vsqrt(secant_squared))

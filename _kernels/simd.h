@@ -34,6 +34,8 @@ typedef double vec_double VECTOR_OF(double);
 #define lane(x, i) (x)[i]
 #define add_to_doubles(sums, x) (*(vec_double *)(sums) += __builtin_convertvector(x, vec_double))
 #define prefetch(address) __builtin_prefetch((const void *)(address), 0, 2)
+/* Keeps the compiler from holding on to more loaded values than there are registers. */
+#define reload_memory() __asm__ volatile("" ::: "memory")
 /* Loops unroll into registers only once their bounds, passed as arguments, are constants. */
 #undef CYTHON_INLINE
 #define CYTHON_INLINE inline __attribute__((always_inline))
@@ -48,6 +50,7 @@ typedef real_bits vec_bits;
 #define lane(x, i) (x)
 #define add_to_doubles(sums, x) (*(sums) += (x))
 #define prefetch(address) ((void)(address))
+#define reload_memory() ((void)0)
 static inline vec if_greater(vec a, vec b, vec then, vec otherwise) { return a > b ? then : otherwise; }
 #endif
 

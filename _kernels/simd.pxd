@@ -22,3 +22,4 @@ cdef extern from "simd.h" nogil:
     vec blend(vec clear, vec set, int bit)
     void add_to_doubles(double* sums, vec x)
     void prefetch(size_t address)
+    void reload_memory()

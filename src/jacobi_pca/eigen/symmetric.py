@@ -8,7 +8,6 @@ from ..arrays import Floats, Numbers, as_numbers, refuse_non_finite
 from ..native import kernels, limit_threads, run
 from ..native.threads import split
 from . import semidefinite
-from .basis import complete_basis
 
 # The two-sided kernel solves a matrix in each lane, so it stays ahead for longer on stacks.
 _TWO_SIDED_ALONE, _TWO_SIDED_IN_STACKS = 8, 24
@@ -46,31 +45,27 @@ def _solve(A: Floats, values: Floats, vectors: Floats, asymmetry: float) -> bool
     """Fill in the results, or return False if a matrix is refused."""
     size = A.shape[-1]
     count = A.size // (size * size)
-    if count == 1 and size <= _TWO_SIDED_ALONE:
-        return _solve_two_sided(A.ravel(), values.ravel(), vectors.ravel(), size, asymmetry)
-    A, vectors = A.reshape(count, -1), vectors.reshape(count, -1)
+    if A.ndim == 2:
+        if size <= _TWO_SIDED_ALONE:
+            return _solve_two_sided(A, values, vectors, asymmetry)
+        return _solve_one_sided(A, values, vectors, asymmetry)
+    A, vectors = A.reshape(count, size, size), vectors.reshape(count, size, size)
     values = values.reshape(count, size)
 
     def solve_some(bounds: tuple[int, int]) -> bool:
-        some = slice(*bounds)
-        if size <= (_TWO_SIDED_IN_STACKS if count >= 4 else _TWO_SIDED_ALONE):
-            flat = (array[some].ravel() for array in (A, values, vectors))
-            return _solve_two_sided(*flat, size, asymmetry)
-        return all(
-            _solve_one_sided(A[i].reshape(size, size), values[i], vectors[i], asymmetry)
-            for i in range(*bounds)
-        )
+        if size <= _TWO_SIDED_IN_STACKS:
+            some = slice(*bounds)
+            return _solve_two_sided(A[some], values[some], vectors[some], asymmetry)
+        return all(_solve_one_sided(A[i], values[i], vectors[i], asymmetry) for i in range(*bounds))
 
-    if count == 1 or size > 128:  # those have threads of their own
+    if size >= semidefinite.THREADED_RANK:
         return solve_some((0, count))
     return all(run(solve_some, split(count, count * 100 * (size + 2) ** 3)))
 
 
-def _solve_two_sided(
-    matrices: Floats, values: Floats, vectors: Floats, size: int, asymmetry: float
-) -> bool:
+def _solve_two_sided(A: Floats, values: Floats, vectors: Floats, asymmetry: float) -> bool:
     outcome = kernels.jacobi.two_sided(
-        matrices, values, vectors, size, asymmetry, semidefinite.MAX_SWEEPS
+        A.ravel(), values.ravel(), vectors.ravel(), A.shape[-1], asymmetry, semidefinite.MAX_SWEEPS
     )
     if outcome == _NOT_CONVERGED:
         raise semidefinite.not_converged()
@@ -91,13 +86,10 @@ def _solve_one_sided(A: Floats, values: Floats, vectors: Floats, asymmetry: floa
             # A is indefinite. No eigenvalue exceeds a norm, so A + shift I is definite.
             factor, shift = unfactored, 1.0625 * norm
             factor.factor(shift)
-    descending, axes = semidefinite.decompose_factor(factor)
-    complete_basis(axes, factor.rank)
-    values[::-1] = descending
+    semidefinite.decompose_factor(factor, values[::-1], vectors.T[::-1])
     if shift or factor.scale != 1:
         with np.errstate(over="ignore"):
             values[:] = (values - shift) / factor.scale
-    vectors.reshape(size, size)[:, ::-1] = axes.T
     return True
 
 
