@@ -57,3 +57,10 @@ cdef inline real* as_numbers(const vec* vectors) noexcept nogil:
 
 cdef inline Py_ssize_t count_vectors(Py_ssize_t numbers) noexcept nogil:
     return (numbers + LANES - 1) // LANES
+
+
+cdef inline int require(bint shapes_agree) except -1:
+    """Indices are not checked inside the kernels, so shapes are checked at the door."""
+    if not shapes_agree:
+        raise ValueError("the shapes of the arrays do not agree")
+    return 0

@@ -7,6 +7,7 @@ into cache once, and hands it to the tile. The caller chooses the ranges and mer
 include "memory.pxi"
 include "shuffles.pxi"
 include "tile.pxi"
+include "convert.pxi"
 include "source.pxi"
 
 import numpy as np
@@ -162,6 +163,8 @@ def times(
     cdef double* scores = <double*>block.arena.zeros(block.height * scores_width, sizeof(double))
     cdef double* score
     cdef bint has_offset = offset is not None, finite = True
+    require(V.n_rows == A.n_columns and out.shape[0] == A.n_rows and out.shape[1] >= V.n_columns)
+    require(not has_offset or offset.shape[1] == V.n_columns)
     with nogil:
         while row < end:
             n_rows = min(height, end - row)
@@ -195,6 +198,7 @@ def transposed_times(
     cdef Py_ssize_t width = end_column - column, height = rows_per_block(end - row, width)
     cdef Block block = Block(height, width)
     cdef Sums result = Sums(width, Y.n_columns)
+    require(Y.n_rows == A.n_rows)
     with nogil:
         while row < end:
             A.load(block, row, min(height, end - row), column, width)
@@ -216,6 +220,7 @@ def scatter_times(Source A, Panels V, Py_ssize_t row, Py_ssize_t end, bint with_
     cdef double* scores = <double*>Y.arena.zeros(Y.height * Y.width, sizeof(double))
     cdef Sums result = Sums(width, count), products = Sums(count if with_gram else 0, count)
     cdef Lookahead ahead
+    require(V.n_rows == A.n_columns)
     with nogil:
         while row < end:
             A.load(block, row, min(height, end - row), 0, width)

@@ -1,6 +1,6 @@
 # Moving numbers between lanes, by butterflies: log2(LANES) steps that each swap one index bit.
 
-from simd cimport LANES, blend, exchange, lane, vec
+from simd cimport LANES, blend, exchange, lane, real, vec
 
 
 cdef inline void transpose_square(vec* rows) noexcept nogil:
@@ -47,3 +47,19 @@ cdef inline double largest_lane(vec x) noexcept nogil:
     for i in range(1, LANES):
         largest = max(largest, lane(x, i))
     return largest
+
+
+cdef void transpose(
+    const real* matrix, Py_ssize_t width, Py_ssize_t n_rows, Py_ssize_t n_columns,
+    real* out, Py_ssize_t out_width,
+) noexcept nogil:
+    """Both matrices are padded to whole vectors in both directions."""
+    cdef vec square[LANES]
+    cdef Py_ssize_t i, j, k
+    for i in range(count_vectors(n_rows)):
+        for j in range(count_vectors(n_columns)):
+            for k in range(LANES):
+                square[k] = as_vectors(&matrix[(i * LANES + k) * width])[j]
+            transpose_square(square)
+            for k in range(LANES):
+                as_vectors(&out[(j * LANES + k) * out_width])[i] = square[k]

@@ -1,76 +1,8 @@
 # Reading the caller's array, of any type and layout, one centred block at a time.
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport (
-    int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-)
 
 from simd cimport LANES, add_to_doubles, real, splat, vabs, vec
-
-
-ctypedef fused number:
-    double
-    float
-    int64_t
-    uint64_t
-    int32_t
-    uint32_t
-    int16_t
-    uint16_t
-    int8_t
-    uint8_t
-
-
-cdef struct Line:
-    # Part of a row or of a column: element i is start[offsets[i]], or start[i] without offsets.
-    const void* start
-    const Py_ssize_t* offsets
-    Py_ssize_t length
-    # What to subtract from 64-bit integers: one number per element, or one for them all.
-    const double* origins
-    bint one_origin
-
-
-cdef inline real convert(number x, double origin) noexcept nogil:
-    cdef number low_bits
-    if number is int64_t or number is uint64_t:
-        # A double holds 53 bits. Each part converts exactly, and nothing rounds until the
-        # origin has cancelled the leading digits.
-        low_bits = x & 2047
-        return <real>((<double>(x - low_bits) - origin) + <double>low_bits)
-    else:
-        return <real>x
-
-
-cdef void convert_line(const number* x, const Line* line, real* out) noexcept nogil:
-    cdef Py_ssize_t i, length = line.length
-    cdef const Py_ssize_t* offsets = line.offsets
-    cdef const double* origins = line.origins
-    if offsets != NULL:
-        for i in range(length):
-            out[i] = convert(x[offsets[i]], origins[0 if line.one_origin else i])
-    elif line.one_origin:
-        for i in range(length):
-            out[i] = convert(x[i], origins[0])
-    else:
-        for i in range(length):
-            out[i] = convert(x[i], origins[i])
-
-
-cdef void transpose(
-    const real* matrix, Py_ssize_t width, Py_ssize_t n_rows, Py_ssize_t n_columns,
-    real* out, Py_ssize_t out_width,
-) noexcept nogil:
-    """Both matrices are padded to whole vectors in both directions."""
-    cdef vec square[LANES]
-    cdef Py_ssize_t i, j, k
-    for i in range(count_vectors(n_rows)):
-        for j in range(count_vectors(n_columns)):
-            for k in range(LANES):
-                square[k] = as_vectors(&matrix[(i * LANES + k) * width])[j]
-            transpose_square(square)
-            for k in range(LANES):
-                as_vectors(&out[(j * LANES + k) * out_width])[i] = square[k]
 
 
 cdef enum:
@@ -127,8 +59,9 @@ cdef class Source:
 
     cdef Arena arena
     cdef Py_buffer view
+    cdef Kind kind
     cdef const double[::1] root_weights
-    cdef bint weighted, is_float, is_signed, column_major, all_columns
+    cdef bint weighted, column_major, all_columns
     cdef readonly Py_ssize_t n_rows, n_columns
     cdef Py_ssize_t row_step, column_step  # in elements
     cdef Py_ssize_t* column_offsets
@@ -144,9 +77,15 @@ cdef class Source:
     ):
         cdef Py_ssize_t j, width
         PyObject_GetBuffer(X, &self.view, PyBUF_STRIDES)
-        kind = X.dtype.kind
-        self.is_float = kind == "f"
-        self.is_signed = kind == "i"
+        dtype = X.dtype
+        code = dtype.kind
+        self.kind = Kind(self.view.itemsize, code == "f", code == "i", not dtype.isnative, False)
+        if self.view.ndim != 2 or code not in "fiu" or self.kind.size > 8:
+            raise TypeError("X must be a 2-D array of real numbers")
+        self.kind.is_native = not (
+            self.kind.is_swapped or <size_t>self.view.buf % self.kind.size
+            or (self.kind.is_float and self.kind.size == 2)
+        )
         self.row_step = self.view.strides[0] // self.view.itemsize
         self.column_step = self.view.strides[1] // self.view.itemsize
         self.column_major = self.row_step == 1 and self.view.shape[0] > 1
@@ -155,6 +94,9 @@ cdef class Source:
         self.root_weights = root_weights
         self.n_rows = self.view.shape[0]
         self.n_columns = self.view.shape[1] if columns is None else columns.shape[0]
+        if constants is not None:
+            require(constants.shape[0] == 4 and constants.shape[1] == self.n_columns)
+        require(root_weights is None or root_weights.shape[0] == self.n_rows)
 
         # A block may begin at any column, and its last vector may reach past the last one.
         width = self.n_columns + LANES
@@ -173,7 +115,7 @@ cdef class Source:
                 continue
             self.unit[j] = constants[0, j]
             self.gain[j] = constants[3, j]
-            if self.view.itemsize == 8 and not self.is_float:
+            if self.kind.size == 8 and not self.kind.is_float:
                 self.origins[j] = constants[1, j] / constants[0, j]
                 self.remainder[j] = constants[2, j] * constants[3, j]
             else:
@@ -199,29 +141,6 @@ cdef class Source:
             <size_t>self.address(first_row, 0), (last_row - first_row) * self.view.strides[0]
         )
 
-    cdef void read(self, const Line* line, real* out) noexcept nogil:
-        cdef Py_ssize_t size = self.view.itemsize
-        if self.is_float and size == 8:
-            convert_line(<const double*>line.start, line, out)
-        elif self.is_float:
-            convert_line(<const float*>line.start, line, out)
-        elif self.is_signed and size == 8:
-            convert_line(<const int64_t*>line.start, line, out)
-        elif self.is_signed and size == 4:
-            convert_line(<const int32_t*>line.start, line, out)
-        elif self.is_signed and size == 2:
-            convert_line(<const int16_t*>line.start, line, out)
-        elif self.is_signed:
-            convert_line(<const int8_t*>line.start, line, out)
-        elif size == 8:
-            convert_line(<const uint64_t*>line.start, line, out)
-        elif size == 4:
-            convert_line(<const uint32_t*>line.start, line, out)
-        elif size == 2:
-            convert_line(<const uint16_t*>line.start, line, out)
-        else:
-            convert_line(<const uint8_t*>line.start, line, out)
-
     cdef void read_columns(self, Block block, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
         """Fill the block from column-major data, LANES columns at a time."""
         cdef Line line = Line(NULL, NULL, block.n_rows, NULL, True)
@@ -230,7 +149,7 @@ cdef class Source:
             in_group = j % LANES
             line.start = self.address(row, self.column_offsets[column + j])
             line.origins = &self.origins[column + j]
-            self.read(&line, &block.staging[in_group * block.height])
+            read_line(self.kind, &line, &block.staging[in_group * block.height])
             if in_group == LANES - 1 or j == block.n_columns - 1:
                 transpose(block.staging, block.height, LANES, block.n_rows,
                           &block.numbers[j - in_group], block.width)
@@ -244,7 +163,7 @@ cdef class Source:
         else:
             line.start = self.address(row, 0)
             line.offsets = &self.column_offsets[column]
-        self.read(&line, out)
+        read_line(self.kind, &line, out)
 
     cdef inline void centre_patch(
         self, const real* raw, Py_ssize_t raw_width, Block block, Py_ssize_t first, int n_rows,
@@ -283,8 +202,8 @@ cdef class Source:
         cdef int patch_rows
         cdef const real* raw
         cdef bint usable_as_stored = (
-            self.is_float and self.view.itemsize == sizeof(real) and self.all_columns
-            and self.column_step == 1 and not self.column_major
+            self.kind.is_native and self.kind.is_float and self.kind.size == sizeof(real)
+            and self.all_columns and self.column_step == 1 and not self.column_major
             and self.row_step >= self.view.shape[1]
         )
         # The last vector of a row reads on into the rows below, which the final rows lack.

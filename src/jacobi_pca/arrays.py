@@ -7,11 +7,10 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
-Numbers: TypeAlias = NDArray[Any]  # float64, float32, or integers of any width
+Numbers: TypeAlias = NDArray[Any]  # floats or integers of up to 64 bits
 
 UNIT_ROUNDOFF = 2.0**-53
 _SLAB_SIZE = 2**20  # elements that NumPy is given at a time, to keep its temporaries small
-_KERNEL_DTYPES = {np.dtype(code) for code in "dfbBhHiIlLqQ"}
 
 
 class BadEntry(ValueError):
@@ -26,6 +25,24 @@ class BadEntry(ValueError):
     def after_rows(self, count: int) -> "BadEntry":
         name, what, (row, *rest) = self.args
         return BadEntry(name, what, (row + count, *rest))
+
+
+class RoundedTable(np.ndarray):
+    """A frame of floats and integers beyond 2⁵³, such as timestamps, which no one dtype can hold.
+
+    As an array it is that frame, rounded. The kernels read `origins + offsets`, which is exact.
+    """
+
+    origins: Floats | None = None
+    offsets: Floats
+
+    def __getitem__(self, key: Any) -> Any:
+        part = np.asarray(self)[key]
+        if self.origins is None or isinstance(key, tuple) or part.ndim != 2:
+            return part
+        part = part.view(RoundedTable)
+        part.origins, part.offsets = self.origins, self.offsets[key]
+        return part
 
 
 def as_matrix(X: Any) -> Numbers:
@@ -47,17 +64,16 @@ def check_matrix_shape(shape: tuple[int, ...]) -> None:
 
 def as_numbers(X: Any, name: str = "X") -> Numbers:
     """An array of any shape. Missing values become NaN or are refused; they are never numbers."""
-    if type(X) is not np.ndarray:
+    if type(X) not in (np.ndarray, RoundedTable):
         X = _unwrap(X, name)
-    if X.dtype in _KERNEL_DTYPES:
-        return X if X.flags.aligned else X.copy()
     kind = X.dtype.kind
+    if kind in "fiu" and X.itemsize <= 8:
+        has_whole_steps = X.flags.forc or not any(step % X.itemsize for step in X.strides)
+        return X if has_whole_steps else X.copy()
     if kind == "b":
         return X.view(np.uint8)
-    if kind in "iu":
-        return X.astype(X.dtype.newbyteorder("="))
     if kind == "f":
-        return X.astype(np.float32 if X.dtype.itemsize <= 4 else np.float64)
+        return X.astype(np.float64)
     if kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
     if kind == "O":
@@ -96,7 +112,24 @@ def _from_frame(frame: Any, name: str) -> Numbers:
     merged = np.empty(frame.shape, np.result_type(*{each.dtype for each in columns}), order="F")
     for index, column in enumerate(columns):
         merged[:, index] = column
-    return merged
+    return _keeping_low_digits(merged, columns) if merged.dtype.kind == "f" else merged
+
+
+def _keeping_low_digits(merged: Floats, columns: list[Numbers]) -> Floats:
+    too_long = [
+        index
+        for index, column in enumerate(columns)
+        if column.dtype.kind in "iu" and np.abs(merged[:, index]).max(initial=0) >= 2.0**53
+    ]
+    if not too_long:
+        return merged
+    table = merged.view(RoundedTable)
+    table.origins, table.offsets = np.zeros(len(columns)), merged.copy(order="F")
+    for index in too_long:
+        table.origins[index] = origin = np.median(merged[:, index])
+        low_bits = columns[index] & 2047
+        table.offsets[:, index] = ((columns[index] - low_bits) - origin) + low_bits
+    return table
 
 
 def _from_objects(X: Numbers, name: str) -> Numbers:
@@ -164,4 +197,4 @@ def column_names(X: Any) -> list[str] | None:
 
 def result_dtype(X: Any) -> type[np.floating[Any]]:
     """float32 data gives float32 results; everything else gives float64."""
-    return np.float32 if X.dtype == np.float32 else np.float64
+    return np.float32 if X.dtype.char == "f" else np.float64

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Indices, Numbers, is_sparse, refuse_non_finite
+from .arrays import Floats, Indices, Numbers, RoundedTable, is_sparse, refuse_non_finite
 from .native import kernels
 from .native.dense import DenseProducts
 from .weights import Weights
@@ -92,10 +92,11 @@ def _guess_shift(X: Numbers, weights: Weights, constants: Floats) -> int:
 
 
 def _move_shift(constants: Floats, step: Floats, X: Numbers) -> None:
-    if X.dtype.kind == "f":
+    if X.dtype.kind == "f" and not isinstance(X, RoundedTable):
         np.add(constants[SHIFT], step, out=constants[SHIFT], where=np.isfinite(step))
     else:  # a whole shift keeps integers whole; beyond 2⁵³ it takes two floats to hold
-        mean = Mean(constants[SHIFT], constants[REMAINDER]).plus(np.rint(step))
+        step = np.where(np.isfinite(step), step, 0) if X.dtype.kind == "f" else np.rint(step)
+        mean = Mean(constants[SHIFT], constants[REMAINDER]).plus(step)
         constants[SHIFT], constants[REMAINDER] = mean
 
 
@@ -120,7 +121,9 @@ def _settle(
                 refuse_non_finite(X)
             if not float32_lanes:
                 wanted = np.where(in_range, 1.0, unit_for(magnitudes))
-                constants[:GAIN] *= wanted.clip(max=2.0**1000 / constants[UNIT])
+                constants[:GAIN] *= wanted.clip(
+                    2.0**-1010 / constants[UNIT], 2.0**1010 / constants[UNIT]
+                )
             float32_lanes = False
             continue
         centred_squares = squares - sums * step

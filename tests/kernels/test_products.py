@@ -13,7 +13,7 @@ from jacobi_pca.native.sparse import SparseProducts
 
 # Either side of a vector, a tile, a panel, a block and a slab, for every vector width.
 EDGES = [1, 2, 3, 4, 5, 7, 8, 9, 11, 12, 13, 15, 16, 17, 23, 24, 25, 47, 48, 49, 127, 128, 129, 385]
-DTYPES = ["f8", "f4", "i8", "u8", "i4", "u4", "i2", "u2", "i1", "u1"]
+DTYPES = ["f8", "f4", "i8", "u8", "i4", "u4", "i2", "u2", "i1", "u1", "f2", ">f8", ">i4"]
 LAYOUTS = {
     "rows": np.ascontiguousarray,
     "columns": np.asfortranarray,
@@ -21,6 +21,7 @@ LAYOUTS = {
     "every other column": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
     "some columns": lambda X: np.hstack([X, np.full_like(X, 99)])[:, : X.shape[1]],
     "some rows, by column": lambda X: np.asfortranarray(np.vstack([X, X]))[: len(X)],
+    "unaligned": lambda X: np.frombuffer(b"." + X.tobytes(), X.dtype, offset=1).reshape(X.shape),
     "reversed": lambda X: X[::-1, ::-1].copy()[::-1, ::-1],
 }
 
@@ -111,6 +112,11 @@ def test_bits_do_not_depend_on_the_thread_count(shape):
             return [result.tobytes() for result in results]
 
     assert everything(1) == everything(2) == everything(5)
+
+
+def test_every_half_precision_number():
+    X = np.arange(2**16, dtype=np.uint16).view(np.float16).reshape(-1, 16)
+    assert_array_equal(DenseProducts(X).rows(), X.astype(float))
 
 
 def test_the_fixture_switches_the_kernels(variant):

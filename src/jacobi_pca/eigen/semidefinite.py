@@ -37,7 +37,9 @@ def decompose_factor(factor: Any, values: Floats, axes: Floats) -> None:
     """Write the eigenpairs of RᵀR: descending values, and a complete basis in the rows of axes."""
     columns = kernels.jacobi.Columns(factor)
     is_large = factor.rank >= THREADED_RANK
-    sweep = partial(_sweep_in_steps, columns, _groups(columns, factor)) if is_large else columns.sweep
+    sweep = (
+        partial(_sweep_in_steps, columns, _groups(columns, factor)) if is_large else columns.sweep
+    )
     if not columns.orthogonalize(sweep, MAX_SWEEPS):
         raise not_converged()
     columns.unpack(values, axes)

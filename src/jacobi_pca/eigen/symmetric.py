@@ -11,7 +11,6 @@ from . import semidefinite
 
 # The two-sided kernel solves a matrix in each lane, so it stays ahead for longer on stacks.
 _TWO_SIDED_ALONE, _TWO_SIDED_IN_STACKS = 8, 24
-_ASYMMETRY = {4: 2.0**-15, 8: 2.0**-42}  # allowed relative to the largest entry, by item size
 _REFUSED, _NOT_CONVERGED = 1, 2  # the kernel's outcomes; 0 is success
 
 
@@ -32,7 +31,7 @@ def eigh(A: Any, *, n_threads: int | None = None) -> tuple[Numbers, Numbers]:
     if len(shape) < 2 or shape[-1] != shape[-2]:
         raise ValueError(f"A must be square, of shape (..., d, d), but has shape {shape}.")
     is_single = A.dtype.char == "f"
-    asymmetry = _ASYMMETRY[4 if is_single else 8]
+    asymmetry = 2.0**-15 if is_single else 2.0**-42  # allowed, relative to the largest entry
     values, vectors = np.empty(shape[:-1]), np.empty(shape)
     if A.size and not _solve(np.ascontiguousarray(A, np.float64), values, vectors, asymmetry):
         raise _explain_refusal(A, asymmetry)

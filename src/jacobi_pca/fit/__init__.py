@@ -9,7 +9,7 @@ from ..data import Data, Options, as_table, open_data
 from ..eigen.basis import complete_basis
 from ..model import Model
 from .routes import solve
-from .selection import check_request, count_components
+from .selection import check_form, check_request, count_components
 from .signs import orient_by_loadings
 from .spectrum import Spectrum
 
@@ -25,6 +25,7 @@ def fit_model(
     ddof: int = 1,
 ) -> Model:
     """The PCA of an array, with no estimator around it."""
+    check_form(n_components)
     return fit_data(open_data(as_table(X), None, Options(center, standardize, ddof)), n_components)
 
 

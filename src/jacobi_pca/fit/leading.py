@@ -13,28 +13,29 @@ from .spectrum import Spectrum
 def leading(A: Matrix, lanczos: Lanczos, count: int) -> Spectrum:
     """The first `count` eigenpairs, and what is known of the others."""
     values, axes = lanczos.leading_pairs(count)
-    rest = _variance_left(A, values, axes) if len(values) == count else 0.0
+    if len(values) < count:
+        return Spectrum(values, axes)
+    by_column = A.diagonal - np.einsum("ij,i->j", np.square(axes), values)
+    rest, images = float(by_column.sum()), lanczos.probes
+    if rest < 2.0**-24 * A.diagonal.sum():  # that subtraction cancelled too much
+        rest, images = _measure_rest(A, axes, by_column)
     if rest == 0:
         return Spectrum(values, axes)
     # For random unit vectors z, the mean of ‖Gz‖² is Σλ² / size (Hutchinson, 1990).
-    outside, _ = project_out(axes, lanczos.probes / rest)
+    outside, _ = project_out(axes, project_out(axes, images / rest)[0])
     concentration = np.square(outside).sum() * A.size / len(outside)
     fewest, most = max(1.0, rest / values[-1]), float(A.size - count)
     return Spectrum(values, axes, rest, min(max(1 / max(concentration, 1 / most), fewest), most))
 
 
-def _variance_left(A: Matrix, values: Floats, axes: Floats) -> float:
-    """The trace less the eigenvalues found, measured directly wherever that would cancel."""
-    by_column = A.diagonal - np.einsum("ij,i->j", np.square(axes), values)
-    rest, total = float(by_column.sum()), float(A.diagonal.sum())
-    if rest > 2.0**-24 * total:
-        return rest
-
-    probes, _ = project_out(axes, np.random.default_rng(0).standard_normal((8, A.size)))
-    probes, _ = project_out(axes, probes)
-    estimate = np.square(A.times(probes.T)).sum() / len(probes)
-    if estimate <= np.square(noise_level(probes, A.diagonal)).mean():
-        return 0.0
+def _measure_rest(A: Matrix, axes: Floats, by_column: Floats) -> tuple[float, Floats]:
+    """The variance outside the axes, and G times some random unit vectors that lie outside too."""
+    probes = np.random.default_rng(0).standard_normal((8, A.size)) / np.sqrt(A.size)
+    probes, _ = project_out(axes, project_out(axes, probes)[0])
+    images, gram = A.scatter_times(probes.T, with_gram=True)
+    if gram.trace() <= np.square(noise_level(probes, A.diagonal)).sum():
+        return 0.0, images.T
+    estimate = gram.diagonal().mean() * A.size
     # The diagonal of `Transposed` is an average, so there this takes every column or none.
     cancelled = np.flatnonzero(UNIT_ROUNDOFF * A.diagonal * A.size > 2.0**-32 * estimate)
     for part in slabs(len(cancelled), 8 * A.size):
@@ -43,4 +44,4 @@ def _variance_left(A: Matrix, values: Floats, axes: Floats) -> float:
         units[np.arange(len(columns)), columns] = 1
         units, _ = project_out(axes, project_out(axes, units)[0])
         by_column[columns] = A.scatter_times(units.T, with_gram=True)[1].diagonal()
-    return max(float(by_column.sum()), 0.0)
+    return max(float(by_column.sum()), 0.0), images.T

@@ -16,7 +16,6 @@ _TIED = 1e-10  # eigenvalues closer than this, relatively, are not told apart
 
 def check_request(n_components: Any, n_samples: int, n_features: int) -> int | None:
     """The number of components if it is known before the fit, and otherwise None."""
-    check_form(n_components)
     most = min(n_samples, n_features)
     if n_components is None:
         return most
@@ -33,14 +32,14 @@ def check_request(n_components: Any, n_samples: int, n_features: int) -> int | N
 
 
 def check_form(n_components: Any) -> None:
+    if n_components is None:
+        return
     if isinstance(n_components, str):
         is_valid = n_components in ("mle", "parallel")
     elif isinstance(n_components, Integral):
         is_valid = int(n_components) >= 0 and not isinstance(n_components, bool)
     else:
-        is_valid = n_components is None or (
-            isinstance(n_components, Real) and 0 < float(n_components) < 1
-        )
+        is_valid = isinstance(n_components, Real) and 0 < float(n_components) < 1
     if not is_valid:
         raise ValueError(
             "n_components must be an integer of 0 or more, a fraction between 0 and 1, 'mle', "

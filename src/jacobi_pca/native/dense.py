@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Numbers
+from ..arrays import Floats, Indices, Numbers, RoundedTable
 from .threads import run, run_and_merge, split
 from .variants import kernels
 
@@ -66,6 +66,10 @@ class DenseProducts:
         root_weights: Floats | None = None,
         float32_lanes: bool = False,
     ) -> None:
+        if isinstance(X, RoundedTable) and X.origins is not None and constants is not None:
+            origins = X.origins if columns is None else X.origins[columns]
+            X, constants = X.offsets, constants.copy()
+            constants[1] -= origins * constants[0]
         self._kernels = kernels.products32 if float32_lanes else kernels.products
         self._source = self._kernels.Source(X, constants, columns, root_weights)
         self.n_rows: int = self._source.n_rows
