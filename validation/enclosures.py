@@ -74,7 +74,7 @@ def random_problem(seed: int) -> tuple[np.ndarray, dict[str, Any]]:
         "ddof": int(rng.random() < 0.7),
     }
     model = fit_model(X, **conventions)
-    k = rng.choice([len(model.components), rng.integers(len(model.components)) + 1])
+    k = rng.choice([len(model.components), int(rng.integers(len(model.components))) + 1])
     size = rng.choice([0, 0, 10 ** rng.uniform(-16, -3), 1])
     with np.errstate(over="ignore"):
         variances = model.variances[:k] * (1 + size * rng.standard_normal(k))

@@ -72,7 +72,7 @@ def _other_conventions(X: np.ndarray, claims: Claims, result: AuditResult) -> It
         conventions = {"center": claims.center, "standardize": claims.standardize}
         conventions[name] = used = not conventions[name]
         try:
-            variances = fit_model(X, k, **conventions).variances  # type: ignore[arg-type]
+            variances = fit_model(X, k, **conventions).variances
         except ValueError:  # Constant data has an uncentred PCA but no centred one.
             continue
         if any(

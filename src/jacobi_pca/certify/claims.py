@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..arrays import Floats, as_matrix, column_names, is_sparse
 
@@ -57,8 +56,8 @@ def read_claims(
     X: Any,
     shape: tuple[int, ...],
     model: Any,
-    components: ArrayLike | None,
-    variances: ArrayLike | None,
+    components: Any,
+    variances: Any,
     conventions: dict[str, Any],
 ) -> Claims:
     """Take the claims from a fitted model or from arrays. Stated conventions override a model's."""
