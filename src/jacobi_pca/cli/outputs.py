@@ -20,7 +20,6 @@ from .table import Block, Table
 from .terminal import with_progress
 
 RESULT_FILES = ("report.html", "scores.csv", "loadings.csv", "model.npz")
-MOST_CELLS_PICTURED = 1 << 22  # Of a streamed table.
 
 
 def result_paths(folder: Path, source: Path | None) -> list[Path]:
@@ -42,10 +41,10 @@ def refuse_overwriting(outputs: list[Path], inputs: list[Path | None]) -> None:
 def write_results(result: Analysis, paths: list[Path]) -> None:
     """All four files are finished before any of them replaces an earlier one."""
     from . import report
+    from .sample import Sample
 
     table, model = result.table, result.local_model
-    share = 1.0 if result.X is not None else MOST_CELLS_PICTURED / len(model.mean) / model.n_samples
-    sample = report.Sample(table, share)
+    sample = Sample(result)
     paths[0].parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         page, scores, loadings, archive = (stack.enter_context(atomic_write(p)) for p in paths)
@@ -78,10 +77,10 @@ def _write_scores(
     n_empty = 0
     for i, block in enumerate(blocks):
         complete = ~np.isnan(block.X).any(axis=1)
-        scores = np.full((len(complete), len(model.components)), np.nan)
+        scores = np.full((len(block.X), len(model.components)), np.nan)
         if complete.any():
             scores[complete] = model.project(block.X[complete], whiten)
-        n_empty += len(complete) - int(complete.sum())
+        n_empty += len(block.X) - int(complete.sum())
         _write_csv(file, table.carried, block.carried, scores, with_header=i == 0)
     return n_empty
 

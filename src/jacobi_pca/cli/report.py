@@ -6,7 +6,6 @@ import math
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from importlib.resources import files
@@ -19,13 +18,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .. import diagnostics, plot
-from ..arrays import Floats
 from ..certify import audit
 from ..covariance import cov
 from ..fit.spectrum import Spectrum
 from ..model import Model
 from .analysis import Analysis, Fitted
-from .table import Block, Table
+from .sample import Sample
 from .terminal import leading_features
 
 MOST_COMPONENTS = 15
@@ -40,37 +38,6 @@ class Panel(NamedTuple):
     guide: str
     picture: str = ""  # SVG, in base 64.
     rows: Sequence[Sequence[str]] = ()  # Or a table, with its headings first.
-
-
-class Sample:
-    """A random share of a table's complete rows, to draw."""
-
-    def __init__(self, table: Table, share: float) -> None:
-        self.table, self.share = table, share
-        self.parts: list[tuple[np.ndarray, Floats, list[str | None]]] = []
-
-    def taken_from(self, blocks: Iterator[Block]) -> Iterator[Block]:
-        """Pass the blocks on, and keep the chosen rows of each."""
-        random, label = np.random.default_rng(0), self.table.label
-        for block in blocks:
-            chosen = (random.random(len(block.X)) < self.share) & ~np.isnan(block.X).any(axis=1)
-            labels = block.carried[self.table.carried.index(label)] if label else None
-            names = [] if labels is None else labels.filter(chosen).to_pylist()
-            self.parts.append((block.rows[chosen], block.X[chosen], names))
-            yield block
-
-    def frame(self) -> tuple[pd.DataFrame, pd.Series | None]:
-        """The rows under their numbers in the file, and their labels: numbers, if they all are."""
-        rows, blocks, names = zip(*self.parts, strict=True)
-        self.parts = []
-        X = pd.DataFrame(np.vstack(blocks), np.concatenate(rows), self.table.features, copy=False)
-        labels = pd.Series([(name or "").strip() or None for part in names for name in part])
-        if not labels.count():
-            return X, None
-        with suppress(ValueError):
-            numbers = pd.to_numeric(labels.astype("string"))
-            labels = numbers if numbers.nunique() == labels.nunique() else labels
-        return X, labels
 
 
 def render(result: Analysis, rows: Sample) -> str:
@@ -88,8 +55,12 @@ def render(result: Analysis, rows: Sample) -> str:
     ]
     model, verdict = pca.model_, None
     if result.X is not None:
-        claim = {"components": model.components, "variances": model.variances}
-        verdict = audit(result.X, standardize=model.standardize, **claim)
+        verdict = audit(
+            result.X,
+            components=model.components,
+            variances=model.variances,
+            standardize=model.standardize,
+        )
     template = files(__package__).joinpath("report.html").read_text("utf-8")
     return jinja2.Template(template, autoescape=True, trim_blocks=True).render(
         name=result.table.name,
@@ -194,14 +165,14 @@ def _outliers(pca: Fitted, X: pd.DataFrame) -> Iterator[Panel]:
     k = len(model.ratios)
     if not model.residual_dof:
         enough = int(np.searchsorted(np.cumsum(model.ratios), OUTLIER_SHARE)) + 1
-        k = max(1, min(enough, np.count_nonzero(model.deviations) - 1))
+        k = max(1, min(enough, int(np.count_nonzero(model.deviations)) - 1))
         pca = Fitted(_truncated(model, k), pca.feature_names_in_)
     found = diagnostics.outliers(pca, X)
     if not (np.isfinite(found.t2).all() and np.isfinite(found.q).all()):
         return
     guide = (
         f"With {k} component{'s' * (k > 1)}, rows to the right are extreme in the usual pattern, "
-        "and rows at the top break it. About one ordinary row in twenty passes each limit."
+        "and rows at the top break it. Of Gaussian rows, one in twenty would pass each limit."
     )
     yield Panel("T² against Q", guide, _draw(plot.outliers, pca, X))
     excess = np.maximum(found.t2 / found.t2_limit, found.q / (found.q_limit or np.inf))
@@ -221,7 +192,7 @@ def _truncated(model: Model, k: int) -> Model:
     left = Spectrum(model.ratios[:rank], model.components[:rank], 0.0, 0.0).truncated(k)
     noise = math.sqrt(left.rest / model.ratios[0] / max(len(model.mean) - k, 1))
     return replace(
-        diagnostics.only(model, range(k)),
+        diagnostics.only(model, np.arange(k)),
         noise_deviation=model.deviations[0] * noise,
         residual_dof=left.residual_dof,
     )
@@ -242,7 +213,7 @@ def _method(pca: Fitted, X: pd.DataFrame) -> Iterator[Panel]:
 
 
 def _has_plane(pca: Fitted) -> bool:
-    return np.count_nonzero(pca.model_.deviations) >= 2
+    return int(np.count_nonzero(pca.model_.deviations)) >= 2
 
 
 def _draw(function: Callable[..., Any], *arguments: Any, **options: Any) -> str:

@@ -240,8 +240,7 @@ def _load_npy(path: Path) -> Matrix:
     X = np.lib.format.open_memmap(path, mode="r")
     if X.ndim not in (1, 2) or X.dtype.kind not in "biuf" or not X.size:
         raise ValueError(f"it holds {X.dtype} of shape {X.shape}, not a table of real numbers.")
-    X = X.reshape(len(X), -1)
-    return Matrix(X, [str(j) for j in range(X.shape[1])])
+    return Matrix(X.reshape(len(X), -1), [str(j) for j in range(X.size // len(X))])
 
 
 Source = Text | Sheet | Parquet | Matrix

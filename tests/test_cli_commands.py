@@ -1,0 +1,348 @@
+"""The commands from end to end, with LAPACK's SVD as the truth."""
+
+import base64
+import csv
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+from html.parser import HTMLParser
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from jacobi_pca import PCA, diagnostics, validation
+from jacobi_pca.cli import analysis, main, report, sample, sources
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=(40, 3)) @ [[2, 1, 0], [0, 1, 1], [1, 0, 1.5]] + 10
+FRAME = pd.DataFrame(X, columns=["a", "b", "c"])
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def frame(self):
+        assert self.code == 0, self.err
+        return pd.read_csv(io.StringIO(self.out))
+
+
+def truth(X):
+    """Variances and axes, each axis with its largest loading positive."""
+    _, s, V = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    return s**2 / (len(X) - 1), V * np.sign(V[range(len(V)), abs(V).argmax(axis=1)])[:, None]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command in a folder that holds FRAME as t.csv."""
+    monkeypatch.chdir(tmp_path)
+    FRAME.to_csv("t.csv", index=False)
+
+    def run(command):
+        monkeypatch.setattr(sys, "argv", ["jacobi-pca", *command.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Result(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    monkeypatch.setattr(report, "_draw", lambda *arguments, **options: "picture")
+
+
+@pytest.fixture
+def streaming(monkeypatch):
+    monkeypatch.setattr(sources, "BATCH_CHARACTERS", 200)
+    monkeypatch.setattr(sources, "MIN_BATCH_ROWS", 1)
+    monkeypatch.setattr(analysis, "MOST_CELLS_HELD", 30)
+
+
+def test_mnist_needs_neither_pandas_nor_scikit_learn():
+    path = files("jacobi_pca") / "validation" / "data" / "mnist_012.csv.gz"
+    command = [sys.executable, "-X", "importtime", "-m", "jacobi_pca.cli", "fit", str(path)]
+    done = subprocess.run([*command, "--label", "0"], capture_output=True, text=True, check=True)
+    assert "3,147 rows, 784 features" in done.stdout
+    shares = re.findall(r"^PC[12] +\S+ +(\S+)", done.stdout, re.MULTILINE)
+    assert [round(float(share), 2) for share in shares] == [0.22, 0.10]
+    assert not re.search(r"\| +(pandas|sklearn|matplotlib)$", done.stderr, re.MULTILINE)
+
+
+def test_help_imports_nothing_numerical():
+    command = [sys.executable, "-X", "importtime", "-m", "jacobi_pca.cli", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "transform" in done.stdout
+    assert not re.search(r"\| +(numpy|pyarrow)$", done.stderr, re.MULTILINE)
+
+
+def test_without_the_extra_it_says_what_to_install(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "typer", None)
+    monkeypatch.delitem(sys.modules, "jacobi_pca.cli.commands", raising=False)
+    code, _, err = run("--help")
+    assert code == 2
+    assert 'pip install "jacobi-pca[cli]"' in err
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.parametrize("streamed", [False, True])
+def test_json(run, request, standardize, streamed):
+    if streamed:
+        request.getfixturevalue("streaming")
+    facts = run("fit t.csv -k 2 --json" + " --standardize" * standardize).json
+    variances, _ = truth(X / X.std(axis=0, ddof=1) if standardize else X)
+    assert (facts["n_samples"], facts["features"]) == (40, ["a", "b", "c"])
+    assert_allclose(facts["explained_variance"], variances[:2], rtol=1e-12)
+    assert_allclose(facts["explained_variance_ratio"], variances[:2] / variances.sum(), rtol=1e-12)
+
+
+@pytest.mark.parametrize(("k", "kept"), [("0.5", 2), ("parallel", 3), ("1", 1)])
+def test_ways_to_choose_k(run, k, kept):
+    assert run(f"fit --example wine --standardize -k {k} --json").json["n_components"] == kept
+
+
+def test_warnings(run):
+    assert re.search("'proline' holds 99.8% .* --standardize", run("fit --example wine").out)
+    assert run("fit --example wine --standardize --json").json["warnings"] == []
+    assert run("fit --example iris --json").json["warnings"] == []
+    FRAME.to_csv("id.csv", index_label="Id")
+    assert re.search("Counting up .*: Id.* --drop", run("fit id.csv --standardize").out)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_files_and_missing_rows(run, request, no_pictures, monkeypatch, streamed):
+    if streamed:
+        request.getfixturevalue("streaming")
+        monkeypatch.setattr(sample, "MOST_ROWS", 20)
+    frame = FRAME.assign(kind=["x", "y"] * 20).rename(index="r{}".format)
+    frame.loc[["r3", "r7"], "b"] = frame.loc[["r7"], "c"] = np.nan
+    frame.to_csv("gaps.csv")
+    facts = run("fit gaps.csv --label kind --out out --json").json
+    assert (facts["n_samples"], facts["missing"]) == (38, {"b": 2, "c": 1})
+    assert "2 of 40 rows for missing values in: b (2), c (1)" in facts["warnings"][0]
+    assert sorted(os.listdir("out")) == ["loadings.csv", "model.npz", "report.html", "scores.csv"]
+
+    complete = frame.dropna()[["a", "b", "c"]]
+    _, axes = truth(complete.to_numpy())
+    expected = ((complete - complete.mean()) @ axes.T).reindex(frame.index)
+    scores = pd.read_csv("out/scores.csv", index_col=0)
+    assert scores.pop("kind").to_dict() == frame["kind"].to_dict()
+    assert_allclose(scores, expected, atol=1e-12)
+    loadings = pd.read_csv("out/loadings.csv", index_col=0)
+    assert_allclose(loadings, axes.T, atol=1e-12)
+    pca = PCA.load("out/model.npz")
+    digits = np.loadtxt("out/loadings.csv", delimiter=",", skiprows=1, usecols=(1, 2, 3))
+    assert_array_equal(pca.components_, digits.T)
+    assert_allclose(pca.transform(complete), expected.dropna(), atol=1e-12)
+    page = Path("out/report.html").read_text("utf-8")
+    assert ("Not audited" in page, "Pass: " in page) == (streamed, not streamed)
+
+
+@pytest.mark.parametrize("last", [[*FRAME.sum().round(1), ""], [*FRAME.mean(), "Average"]])
+def test_a_summary_row_is_not_fitted_in_silence(run, last):
+    frame = FRAME.assign(name="x")
+    frame.loc[40] = last
+    frame.to_csv("sum.csv", index=False)
+    assert re.search("row 42 seems to sum up .* --last-row 41", run("fit sum.csv").err)
+    assert run("fit sum.csv --last-row 41 --json").json["n_samples"] == 40
+    assert run("fit sum.csv --last-row 42 --json").json["n_samples"] == 41
+
+
+def test_timestamps_in_nanoseconds(run, no_pictures):
+    steps = np.arange(1000)
+    pd.DataFrame({"t": 1_700_000_000_000_000_001 + steps}).to_csv("ns.csv", index=False)
+    variance = run("fit ns.csv --out out --json").json["explained_variance"]
+    assert_allclose(variance, 1000 * 1001 / 12, rtol=1e-14)
+    assert_array_equal(pd.read_csv("out/scores.csv")["PC1"], steps - 499.5)
+    Path("new.csv").write_text("t\n1700000000000000601\n")
+    assert list(run("transform out/model.npz new.csv").frame["PC1"]) == [100.5]
+    assert run("audit ns.csv --model out/model.npz").code == 0
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text, self.links, self.pictures = set(), [], [], {}
+        self.feed(Path(path).read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        attributes = dict(attributes)
+        self.links += [attributes[name] for name in ("src", "href") if name in attributes]
+        if tag == "img":
+            svg = ElementTree.fromstring(base64.b64decode(attributes["src"].partition(",")[2]))
+            self.pictures[attributes["alt"]] = list(svg.itertext())
+
+    def handle_data(self, data):
+        self.text.append(data)
+
+
+def test_names_and_labels_stay_text(run):
+    texts = ["<b>", "$x^$", "=1+1", "[red]x", "-a", "@b", "名前", "\x1b[2J"]
+    frame = pd.DataFrame(np.random.default_rng(1).normal(size=(40, 8)), columns=texts)
+    frame.assign(kind=texts * 5).to_csv("<i>.csv", index=False)
+    code, out, err = run("fit <i>.csv --label kind --out out")
+    assert (code, err) == (0, "")
+    assert all(text in out for text in texts[:-1])
+    assert "\x1b" not in out
+
+    page = Page("out/report.html")
+    assert not page.tags & {"b", "i", "script"}
+    assert all(link.startswith(("data:", "#")) for link in page.links)
+    assert len(page.pictures) == 8
+    assert set(texts[:-1]) <= set(page.text)
+    for title in ("Scores", "Biplot", "Decision regions", "Loadings", "Correlation circle"):
+        assert set(texts[:-1]) <= set(page.pictures[title])
+
+    guarded = ["<b>", "$x^$", "'=1+1", "[red]x", "'-a", "'@b", "名前", "\ufffd[2J"]
+    for name in ("scores", "loadings"):
+        with open(f"out/{name}.csv", encoding="utf-8", newline="") as file:
+            assert [row[0] for row in csv.reader(file)][1:9] == guarded
+
+
+def test_a_formula_in_a_heading_is_guarded_and_a_negative_label_is_not(run):
+    PCA(1).fit(FRAME).save("m.npz")
+    FRAME.assign(**{"=A1": ["-1", "-1.5e-3", "-1+1", "+2"] * 10}).to_csv("n.csv", index=False)
+    labels = run("transform m.npz n.csv --label =A1").frame["'=A1"]
+    assert list(labels[:4]) == ["-1", "-1.5e-3", "'-1+1", "+2"]
+
+
+def test_rows_that_are_pictures_are_drawn_so(run, no_pictures):
+    np.save("p.npy", np.random.default_rng(2).random((20, 64)))
+    assert run("fit p.npy --out out").code == 0
+    assert "Components as images" in Path("out/report.html").read_text("utf-8")
+
+
+def test_the_report_judges_outliers_as_a_smaller_fit_would():
+    small = report._truncated(PCA().fit(X).model_, 1)
+    found, expected = (
+        diagnostics.outliers(pca, X) for pca in (analysis.Fitted(small, []), PCA(1).fit(X))
+    )
+    assert_allclose([found.t2_limit, found.q_limit], [expected.t2_limit, expected.q_limit])
+
+
+def test_transform_matches_columns_by_name(run):
+    pca = PCA(2, standardize=True, whiten=True).fit(FRAME)
+    pca.save("m.npz")
+    FRAME[["c", "a", "b"]].assign(other=1.5, name="x")[:5].to_csv("new.csv", index=False)
+    result = run("transform m.npz new.csv")
+    assert list(result.frame) == ["name", "PC1", "PC2"]
+    assert_allclose(result.frame[["PC1", "PC2"]], pca.transform(FRAME[:5]), rtol=1e-13)
+    assert "Not in the model: other" in result.err
+    assert run("transform m.npz new.csv --out s.csv").code == 0
+    assert Path("s.csv").read_text() == result.out
+
+    FRAME[["a", "c"]].to_csv("few.csv", index=False)
+    assert "no column 'b', which the model names" in run("transform m.npz few.csv").err
+
+
+def test_transform_without_names_goes_by_position(run):
+    pca = PCA(1).fit(X)
+    pca.save("m.npz")
+    assert_allclose(run("transform m.npz t.csv").frame, pca.transform(X), rtol=1e-13)
+    assert "3 unnamed features, but t.csv has 2" in run("transform m.npz t.csv --drop a").err
+    Path("gap.csv").write_text("a,b,c\n1,2,3\n1,,3\n4,5,6\n")
+    assert list(run("transform m.npz gap.csv").frame["PC1"].isna()) == [False, True, False]
+
+
+def test_audit_exit_codes(run):
+    PCA(standardize=True).fit(FRAME).save("m.npz")
+    assert run("audit t.csv --model m.npz --json").json["verdict"] == "pass"
+    assert run("audit t.csv --model m.npz --no-standardize").code == 1
+    assert run("audit t.csv --model t.csv").code == 2
+    assert run("audit t.csv --model m.npz --tolerance 1e-15").code == 3
+
+
+def test_audit_of_exports(run):
+    variances, axes = truth(X)
+    command = "audit t.csv --loadings l.csv --variances v.csv"
+
+    # R: features in rows, here in another order, and more variances than axes.
+    pd.DataFrame(axes[:2].T, ["a", "b", "c"], ["PC1", "PC2"])[::-1].to_csv("l.csv")
+    pd.DataFrame({"x": variances}, [1, 2, 3]).to_csv("v.csv")
+    assert run(command).code == 0
+    # pandas: features in columns, under their names or under counts.
+    pd.Series(variances).to_csv("v.csv", index=False)
+    pd.DataFrame(axes, columns=["a", "b", "c"])[["b", "c", "a"]].to_csv("l.csv")
+    assert run(command).code == 0
+    pd.DataFrame(axes[:2]).to_csv("l.csv")
+    assert run(command).code == 0
+    # MATLAB: bare numbers.
+    np.savetxt("l.csv", axes.T, delimiter=",")
+    np.savetxt("v.csv", variances * 39 / 40)
+    assert "--axes-in" in run(command).err
+    assert run(f"{command} --axes-in columns").code == 1
+    assert run(f"{command} --axes-in columns --ddof 0").code == 0
+    assert run(f"{command} --axes-in rows --ddof 0").code == 1
+
+
+@pytest.mark.parametrize("passed", [True, False])
+def test_validate_reports_by_its_exit_code(run, monkeypatch, passed):
+    monkeypatch.setattr(validation, "validate", lambda pictures, as_json: passed and as_json)
+    assert run("validate --json").code == (0 if passed else 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("fit", "either a FILE or an --example"),
+        ("fit absent.csv", "absent.csv: there is no such file"),
+        ("fit .", "not a regular file"),
+        ("fit t.csv -k 4", "-k 4 is more than the number of features, 3"),
+        ("fit t.csv -k 1.0", "-k takes"),
+        ("fit t.csv --label kind", "no column 'kind', which --label names"),
+        ("fit t.csv --drop a --drop b --drop c", "no column of numbers is left"),
+        ("fit t.csv --last-row 2", "at least 2 complete rows, and there are 1"),
+        ("fit t.csv --encoding klingon", "--encoding klingon is not known"),
+        ("fit t.csv --delimiter ab", "--delimiter takes one"),
+        ("fit t.csv --out t.csv", "--out must name a folder"),
+        ("transform absent.npz t.csv", "absent.npz: No such file"),
+        ("transform t.csv t.csv", "not a jacobi-pca model file"),
+        ("audit t.csv", "either --model, or both"),
+    ],
+)
+def test_errors_are_one_line(run, command, message):
+    code, out, err = run(command)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_inputs_are_never_overwritten(run):
+    PCA().fit(FRAME).save("m.npz")
+    os.link("t.csv", "scores.csv")
+    before = Path("t.csv").read_bytes(), Path("m.npz").read_bytes()
+    for command in (
+        "fit t.csv --out .",
+        "transform m.npz t.csv --out ./t.csv",
+        "transform m.npz t.csv --out m.npz",
+    ):
+        assert "would be overwritten" in run(command).err
+    assert (Path("t.csv").read_bytes(), Path("m.npz").read_bytes()) == before
+
+
+def test_a_failure_leaves_earlier_results_as_they_were(run, no_pictures, monkeypatch):
+    def fail(*arguments):
+        raise OSError("No space left on device")
+
+    assert run("fit t.csv --out out").code == 0
+    before = {path: path.read_bytes() for path in Path("out").iterdir()}
+    monkeypatch.setattr(report, "render", fail)
+    assert run("fit t.csv -k 1 --out out").code == 2
+    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
