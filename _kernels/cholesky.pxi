@@ -128,6 +128,8 @@ cdef class Cholesky:
             negated[j] = -row[j]
             self.remaining[j] -= row[j] * row[j]
         row[p] = root
+        for j in range(p - p % CORNER_STEP, p):  # whole vectors spill over the diagonal
+            row[j] = 0
 
     cdef bint factor_panel(self) noexcept nogil:
         """Find the next rows of R, subtract their product from the rest, and say if more remain."""

@@ -108,7 +108,7 @@ cdef void read_line(Kind kind, const Line* line, real* out) noexcept nogil:
     cdef Py_ssize_t i, byte
     for i in range(line.length):
         stored = <const char*>line.start + kind.size * (line.offsets[i] if line.offsets else i)
-        for byte in range(kind.size):
+        for byte in range(min(kind.size, 8)):
             (<char*>&held)[byte] = stored[kind.size - 1 - byte if kind.is_swapped else byte]
         if kind.is_float and kind.size == 2:
             out[i] = from_half((<uint16_t*>&held)[0])

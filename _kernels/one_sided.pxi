@@ -4,7 +4,6 @@
 # squared lengths of the columns are the eigenvalues, and their directions are the eigenvectors.
 
 from libc.math cimport sqrt
-from libc.string cimport memset
 
 from simd cimport LANES, lane, splat, vec, vsqrt
 
@@ -46,7 +45,6 @@ cdef class Columns:
             column = self.column(self.x, i)
             for k in range(i // LANES, self.length):
                 column[k * LANES] = as_vectors(&factor.a[i * factor.width])[k]
-            memset(&column[i // LANES * LANES], 0, i % LANES * sizeof(double))  # R is triangular
         self.measure()
 
     cdef inline vec* block(self, Py_ssize_t index) noexcept nogil:
@@ -71,7 +69,9 @@ cdef class Columns:
             slant, tangent = sweep(self.n_blocks)
             # A sweep leaves sums of products of the slants that it met and the angles it turned.
             if slant * tangent * sqrt(self.count) <= ORTHOGONAL:
-                return True
+                self.measure()
+                self.sort()
+                return self.has_lengths()
         return False
 
     def sweep(self, Py_ssize_t reach):
@@ -131,6 +131,14 @@ cdef class Columns:
             self.sources[j] = i
         self.x, self.unsorted = self.unsorted, self.x
 
+    cdef bint has_lengths(self) noexcept nogil:
+        """NaN compares as neither large nor small, so it would otherwise pass for orthogonal."""
+        cdef Py_ssize_t i
+        for i in range(self.count):
+            if not self.squares[i] > 0:
+                return False
+        return True
+
     cdef void fetch_sorted(self, Py_ssize_t index) noexcept nogil:
         cdef vec* block = self.block(index)
         cdef const vec* sources[LANES]
@@ -145,13 +153,11 @@ cdef class Columns:
                     block[k * LANES + i] = splat(0)
 
     def unpack(self, double[:] values, double[:, :] axes):
-        """Write the eigenvalues in descending order, and the eigenvectors as rows."""
+        """After `orthogonalize`, write the eigenvalues in descending order, and the eigenvectors as rows."""
         cdef Py_ssize_t index, i, j, n_columns
         cdef vec inverse_lengths
         cdef const double* entries
         with nogil:
-            self.measure()
-            self.sort()
             for i in range(self.count):
                 values[i] = self.squares[i]
             for index in range(self.n_blocks):

@@ -49,7 +49,7 @@ cdef inline double largest_lane(vec x) noexcept nogil:
     return largest
 
 
-cdef void transpose(
+cdef inline void transpose(
     const real* matrix, Py_ssize_t width, Py_ssize_t n_rows, Py_ssize_t n_columns,
     real* out, Py_ssize_t out_width,
 ) noexcept nogil:

@@ -71,6 +71,13 @@ def test_the_ends_of_the_range_of_floats(size, factor):
     assert_allclose(abs(V), abs(np.linalg.eigh(A)[1]), atol=1e-12)
 
 
+@pytest.mark.parametrize("exponent", range(-900, 901, 300))
+def test_singular_matrices_at_every_scale(exponent):
+    for size in (13, 16, 45):
+        A = (np.eye(size) - 1 / size) * 2.0**exponent
+        check_decomposition(A, *eigh(A))
+
+
 @pytest.mark.parametrize("shape", [(300, 300), (3000, 5, 5), (40, 30, 30)])
 def test_bits_do_not_depend_on_the_thread_count(shape):
     A = np.random.default_rng(0).standard_normal(shape)

@@ -58,6 +58,8 @@ def _complete(known: Floats, count: int) -> tuple[Floats, Indices]:
     while len(origins) < count:
         filled = n_known + len(origins)
         candidates = np.flatnonzero(outside_span > _INDEPENDENT**2)[:_BATCH]
+        if len(candidates) == 0:  # their squares add up to the number of rows still missing
+            raise np.linalg.LinAlgError("The known axes are not orthonormal.")
         units = np.zeros((len(candidates), size))
         units[np.arange(len(candidates)), candidates] = 1
         rows, _ = project_out(basis[:filled], units)

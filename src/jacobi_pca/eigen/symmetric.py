@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Numbers, as_numbers, refuse_non_finite
 from ..native import kernels, limit_threads, run
+from ..native.dense import matmul
 from ..native.threads import split
 from . import semidefinite
 
@@ -86,9 +87,14 @@ def _solve_one_sided(A: Floats, values: Floats, vectors: Floats, asymmetry: floa
             factor, shift = unfactored, 1.0625 * norm
             factor.factor(shift)
     semidefinite.decompose_factor(factor, values[::-1], vectors.T[::-1])
-    if shift or factor.scale != 1:
+    if shift:
+        # Taking the shift off again would cancel digits. Rayleigh quotients vᵀAv lose none.
+        quotients = np.einsum("ij,ij->j", vectors, matmul(A * factor.scale, vectors))
+        order = quotients.argsort(kind="stable")
+        values[:], vectors[:] = quotients[order], vectors.take(order, axis=1)
+    if factor.scale != 1:
         with np.errstate(over="ignore"):
-            values[:] = (values - shift) / factor.scale
+            values /= factor.scale
     return True
 
 
