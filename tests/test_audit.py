@@ -94,6 +94,13 @@ def test_a_tolerance_below_the_bounds_is_undecided():
     assert result.conclusion.startswith("Undecided")
 
 
+@pytest.mark.parametrize("shape", [(1500, 300), (150, 8000)])
+def test_plain_scores_decide_the_crowded_spectrum_of_noise(shape):
+    X = np.random.default_rng(0).standard_normal(shape)
+    result = audit(X, PCA().fit(X), tolerance=1e-7)
+    assert (result.verdict, result.scores) == ("pass", "plain")
+
+
 def test_a_skipped_component_fails():
     X = correlated(50, 4)
     pca = PCA().fit(X)

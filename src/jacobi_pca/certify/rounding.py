@@ -1,6 +1,7 @@
 """The rounding model, and how to evaluate a bound so that rounding cannot make it too tight."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -62,12 +63,19 @@ def norm(A: Floats) -> float:
     return float(root(column_squares(A).sum()))
 
 
-def defect(V: Floats) -> float:
-    """η = ‖fl(VᵀV) − I‖_F + γ_d‖V‖_F² ≥ ‖VᵀV − I‖."""
-    return float(upper(norm(V.T @ V - np.eye(len(V))) + gamma(len(V)) * norm(V) ** 2))
+class Defect(NamedTuple):
+    """How far a basis V is from orthonormal."""
+
+    eta: float  # at least ‖VᵀV − I‖
+    epsilon: float  # at least each entry of |VᵀV − I|
 
 
-def nearly_orthogonal(V: Floats) -> tuple[Floats, float]:
+def nearly_orthogonal(V: Floats) -> tuple[Floats, Defect]:
     """V and its defect. Any nearly orthogonal basis will do, so I replaces a V that is not."""
-    eta = defect(V)
-    return (V, eta) if eta < 2.0**-16 else (np.eye(len(V)), 0.0)
+    identity, g = np.eye(len(V)), gamma(len(V))
+    excess = V.T @ V - identity
+    # η = ‖fl(VᵀV) − I‖_F + γ_d‖V‖_F², and ε = max |fl(VᵀV) − I| + γ_d(1 + η).
+    eta = float(upper(norm(excess) + g * norm(V) ** 2))
+    if not eta < 2.0**-16:
+        return identity, Defect(0.0, 0.0)
+    return V, Defect(eta, float(upper(np.abs(excess).max() + g * (1 + eta) + _NORM_FLOOR)))

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Floats
 from ..eigen import decompose_semidefinite
 from .gram import Gram, mirror
-from .rounding import down, gamma, lower, nearly_orthogonal, up, upper
+from .rounding import Defect, down, gamma, lower, nearly_orthogonal, norm, up, upper
 
 _UNDERFLOW = 2.0**-900
 
@@ -21,23 +21,26 @@ class Spectrum:
     The basis U is the scores' basis times `Q`. In it |H − diag(`diagonal`)| ≤ `N`.
     """
 
-    def __init__(self, gram: Gram, eta: float, rank_limit: int) -> None:
-        self._diagonalize(gram, eta)
+    def __init__(self, gram: Gram, defect: Defect, rank_limit: int) -> None:
+        self._diagonalize(gram, defect)
         self._enclose(rank_limit)
 
-    def _diagonalize(self, gram: Gram, eta: float) -> None:
+    def _diagonalize(self, gram: Gram, defect: Defect) -> None:
         """Step 3. Any nearly orthogonal Q is valid; a good one makes N small."""
-        Q, self.eta_Q = nearly_orthogonal(decompose_semidefinite(gram.G)[1].T)
+        Q, own = nearly_orthogonal(decompose_semidefinite(gram.G)[1].T)
         G = mirror(Q.T @ (gram.G @ Q))
         # R ← |Q|ᵀ(R + γ_2d |G|)|Q|
         R = np.abs(Q).T @ (gram.R + gamma(2 * len(G)) * np.abs(gram.G)) @ np.abs(Q)
         R = upper(np.maximum(R, R.T)) + _UNDERFLOW
-        self.eta = float(upper(eta + self.eta_Q + eta * self.eta_Q))
+        self.eta, self.eta_Q = float(upper(defect.eta + own.eta + defect.eta * own.eta)), own.eta
         if not self.eta < 0.5:
             raise np.linalg.LinAlgError("cannot certify: the basis is far from orthogonal")
 
         order = np.argsort(-G.diagonal(), kind="stable")
         self.Q, self.diagonal = Q[:, order], G.diagonal()[order]
+        # UᵀU − I = Qᵀ(VᵀV − I)Q + (QᵀQ − I), whose entries are at most F.
+        sums = np.abs(self.Q).sum(axis=0)
+        self._F = np.minimum(upper(defect.epsilon * np.outer(sums, sums) + own.epsilon), self.eta)
         np.fill_diagonal(G, 0)
         self.N = upper(np.abs(G) + R)[np.ix_(order, order)]
         self._g = upper(np.sqrt(np.maximum(self.diagonal, 0) + self.N.diagonal()))
@@ -86,6 +89,7 @@ class Spectrum:
             return 0.0
         largest = J.start + int(self._g[J].argmax())
         above = [J.start - 1] if J.start and self._g[J.start - 1] > self._g[largest] else []
+        coupling = np.delete(self.N[:, J] + L_high * self._F[:, J], J, axis=0)
         theta = 1.0
         for i in [largest, *above]:
             p, phi0 = self._g[i], self._phi0[i]
@@ -94,7 +98,9 @@ class Spectrum:
             relative_gap = lower((distance / h / h).min())
             if not 2 * phi < relative_gap:
                 continue
-            t = phi / relative_gap
+            t = upper(phi / relative_gap)
+            # That sets all of N against the smallest gap. Now set each entry against its own.
+            t = min(t, upper(norm(coupling * (h / p / distance)[:, None]) / (1 - t)))
             if through_data:
                 stretch = p * p * (1 + phi0) / ((1 - t * t) * L * (1 - self.eta))
             else:

@@ -8,7 +8,7 @@ from ..arrays import Floats
 from .blocks import Block, Blocks, Scratch, aligned
 from .certificate import Certificate, Subspace
 from .gram import Gram, gram_of_scores
-from .rounding import column_norms, gamma, nearly_orthogonal, norm, upper
+from .rounding import Defect, column_norms, gamma, nearly_orthogonal, norm, upper
 from .scores import plain_scores, split_scores
 from .shifted import Shifted
 from .spectrum import Spectrum
@@ -24,13 +24,13 @@ def tall_certificates(
     d = data.n_features
     means = np.zeros(d)
     for scores in ("plain", "split", "split"):
-        V, eta = nearly_orthogonal(V)
+        V, (eta, epsilon) = nearly_orthogonal(V)
         gram = _gram(data, V * factors[:, None], scores, means)
 
         # Step 2: with inexact factors, the scores' basis DW lies within ξ of V.
         xi = upper(rho * np.sqrt(1 + eta) + gamma(2) * norm(V)) if rho else 0.0
-        eta = float(upper(eta + 2 * xi * np.sqrt(1 + eta) + xi * xi))
-        spectrum = Spectrum(gram, eta, data.rank_limit)
+        growth = 2 * xi * np.sqrt(1 + eta) + xi * xi
+        spectrum = Spectrum(gram, Defect(*upper([eta + growth, epsilon + growth])), data.rank_limit)
 
         # Step 6: Û = fl(VQ), its noise levels ν, and ω = η + ξ√(1 + η_Q) + γ_d‖ |V||Q_J| ‖_F.
         U = V @ spectrum.Q

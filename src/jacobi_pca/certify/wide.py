@@ -27,9 +27,9 @@ def wide_certificates(
     features = _Features(data, factors, rho)
     V = decompose_semidefinite(mirror(blocks.sum(features.gram)[0]))[1].T
     for _ in range(2):
-        V, eta = nearly_orthogonal(np.ascontiguousarray(V))
+        V, defect = nearly_orthogonal(np.ascontiguousarray(V))
         gram = gram_of_scores(partial(features.scores, V=V), blocks, center=False)
-        spectrum = Spectrum(gram, eta, data.rank_limit)
+        spectrum = Spectrum(gram, defect, data.rank_limit)
         level = 4 * n * n * gram.e.max() ** 2
         clusters, _ = spectrum.clusters(np.full(n, level))
 
