@@ -122,6 +122,8 @@ def test_warnings(run):
     assert re.search("'proline' holds 99.8% .* --standardize", run("fit --example wine").out)
     assert run("fit --example wine --standardize --json").json["warnings"] == []
     assert run("fit --example iris --json").json["warnings"] == []
+    FRAME.assign(name=["x", "Subtotal", *"x" * 38]).to_csv("parts.csv", index=False)
+    assert "look like totals are taken as data: 3." in run("fit parts.csv").out
     FRAME.to_csv("id.csv", index_label="Id")
     assert re.search("Counting up .*: Id.* --drop", run("fit id.csv --standardize").out)
 
@@ -162,7 +164,9 @@ def test_a_summary_row_is_not_fitted_in_silence(run, last):
     frame.to_csv("sum.csv", index=False)
     assert re.search("row 42 seems to sum up .* --last-row 41", run("fit sum.csv").err)
     assert run("fit sum.csv --last-row 41 --json").json["n_samples"] == 40
-    assert run("fit sum.csv --last-row 42 --json").json["n_samples"] == 41
+    facts = run("fit sum.csv --last-row 42 --json").json
+    assert facts["n_samples"] == 41
+    assert "Rows that look like totals are taken as data: 42." in facts["warnings"]
 
 
 def test_timestamps_in_nanoseconds(run, no_pictures):

@@ -156,7 +156,9 @@ def test_a_stray_cell_is_named(read, cell):
     ("content", "message"),
     [
         ("", "empty"),
-        (HEADER, "no column holds numbers"),
+        (HEADER, "no rows of data"),
+        ("a,b\nx,y\nz,w\n", "no column holds numbers"),
+        ("a,b\n9,5,1\n8,2,4\n7,5,2\n3,1,1\n", "row 1 has 2 cells"),
         ("a,b\n$1.50,2\n$2.25,3\n", r"'\$1.50' is not a plain"),
         (CSV.replace("Di,1.6,", "Di,"), "row 5 has 3 cells"),
         (CSV.replace("Di,1.6,", "Di,1,6,"), "row 5 has 5 cells"),
@@ -275,13 +277,14 @@ def test_workbook(tmp_path, small_batches):
     for row in X:
         book.active.append([None, datetime.date(2024, 1, 2), *row])
     book.create_sheet("Blank")
+    book.create_sheet("Notes").append(["Measured in spring"])
     book.save(path := tmp_path / "t.xlsx")
     for flags in ({}, {"decimal": ","}):
         table, values = load(path, **flags)
         assert (table.features, table.carried) == (NAMES, ["day"])
         assert_array_equal(values, X)
 
-    book.create_sheet("Notes").append(["Measured in spring"])
+    book["Notes"].append([1, 2])
     book["Sheet"]["D6"] = "heavy"
     book.save(path)
     with pytest.raises(ValueError, match="--sheet from 'Sheet', 'Blank', 'Notes'"):
@@ -295,11 +298,12 @@ def test_parquet(tmp_path, small_batches):
         age=pd.array([31, None, 28, 52, 19], "Int16"),
         day=pd.Timestamp("2024-01-02"),
         flag=True,
+        code=pd.Categorical(list("12121")),
         tags=[[1]] * 5,
     )
     frame.set_axis(pd.Index([9, 4, 7, 1, 3], name="id")).to_parquet(path := tmp_path / "t.parquet")
     table, values = load(path)
-    assert (table.features, table.carried) == (NAMES, ["day", "flag", "tags", "id"])
+    assert (table.features, table.carried) == (NAMES, ["day", "flag", "code", "tags", "id"])
     assert_array_equal(values, np.where(X == 45, np.nan, X))
 
 

@@ -1,7 +1,6 @@
 """Fit a table, in memory or as a stream, and note what its reader should know."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,9 +13,8 @@ from ..fit import fit_data
 from ..fit.summary import Summary
 from ..model import Model
 from ..weights import Weights
-from .layout import listed
+from .rows import CompleteRows
 from .table import Table
-from .terminal import with_progress
 
 MOST_CELLS_HELD = 1 << 23  # 64 MB. A longer table is streamed.
 
@@ -28,46 +26,6 @@ class Fitted(NamedTuple):
 
     model_: Model
     feature_names_in_: list[str]
-
-
-class CompleteRows:
-    """One pass over the rows that have no missing value, which counts the others."""
-
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.n_rows = self.n_complete = 0
-        self.n_missing = np.zeros(len(table.features), int)
-
-    def __iter__(self) -> Iterator[Floats]:
-        sums, last = np.zeros(len(self.table.features)), None
-        for last in with_progress(self.table, "Reading"):
-            X, gaps = last.X, np.isnan(last.X)
-            self.n_rows += len(X)
-            with np.errstate(over="ignore", invalid="ignore"):
-                sums += X.sum(axis=0, where=~gaps)
-            if gaps.any():
-                self.n_missing += gaps.sum(axis=0)
-                X = X[~gaps.any(axis=1)]
-            self.n_complete += len(X)
-            if len(X):
-                yield X
-        if last is None or self.n_complete < 2:
-            problem = f"PCA needs at least 2 complete rows, and there are {self.n_complete}."
-            raise ValueError(" ".join([f"{self.table.name}:", problem, *self.warnings()]))
-        self.table.refuse_summary_row(last, sums, self.n_rows)
-
-    def missing_by_column(self) -> dict[str, int]:
-        order = np.argsort(-self.n_missing, kind="stable")[: np.count_nonzero(self.n_missing)]
-        return {self.table.features[j]: int(self.n_missing[j]) for j in order}
-
-    def warnings(self) -> list[str]:
-        if self.n_complete == self.n_rows:
-            return []
-        columns = listed([f"{name} ({n:,})" for name, n in self.missing_by_column().items()])
-        return [
-            f"Left out {self.n_rows - self.n_complete:,} of {self.n_rows:,} rows for missing "
-            f"values in: {columns}. To keep those rows, --drop the columns."
-        ]
 
 
 @dataclass
@@ -131,9 +89,8 @@ def parse_k(text: str | None) -> Request:
 def analyse(table: Table, k: Request, standardize: bool) -> Analysis:
     d = len(table.features)
     _refuse_too_many(k, d, "features")
-    rows, held, summary, counters = CompleteRows(table), [], None, None
+    rows, held, summary = CompleteRows(table), [], None
     for block in rows:
-        counters = _counters(block, table) if counters is None else counters
         held.append(block)
         # A summary holds d rows or more, so it saves nothing on a wide table.
         if rows.n_complete > max(MOST_CELLS_HELD // d, 2 * d):
@@ -152,23 +109,13 @@ def analyse(table: Table, k: Request, standardize: bool) -> Analysis:
     model = fit_data(data, k)
     if not len(model.ratios):
         raise ValueError(f"-k {k} finds no component that stands out from noise. Give a count.")
-    warnings = [*rows.warnings(), *(counters or []), *_dominance(model, table.features)]
+    warnings = [*rows.warnings, *_dominance(model, table.features)]
     return Analysis(table, k, model, data.counts.without_roots(), rows, X, warnings)
 
 
 def _refuse_too_many(k: Request, most: int, what: str) -> None:
     if isinstance(k, int) and k > most:
         raise ValueError(f"-k {k} is more than the number of {what}, {most:,}.")
-
-
-def _counters(X: Floats, table: Table) -> list[str]:
-    """A column that only numbers the rows is seldom a measurement."""
-    start = X[:100]
-    counting = np.all(np.diff(start, axis=0) == 1, axis=0) & (len(start) >= 5)
-    names = [table.features[j] for j in np.flatnonzero(counting)]
-    if not names:
-        return []
-    return [f"Counting up by one, as row numbers do: {listed(names)}. If so, use --drop."]
 
 
 def _dominance(model: Model, names: list[str]) -> list[str]:

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..arrays import Floats
 from ..certify import AuditResult, audit
-from .analysis import CompleteRows
 from .cells import Kind, kind_of
 from .layout import tidy
 from .options import Reading
+from .rows import CompleteRows
 from .saved import Saved
 from .sources import Sheet, Text, open_source
 from .table import Table, naming
@@ -114,4 +114,4 @@ def audit_table(table: Table, claim: Claim, stated: Claim) -> tuple[AuditResult,
         file.flush()
         shape = (rows.n_complete, len(table.features))
         result = audit(np.memmap(file, np.float64, "r", shape=shape), **claim)
-    return result, table.notes + rows.warnings()
+    return result, table.notes + rows.warnings

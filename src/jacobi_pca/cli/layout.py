@@ -18,6 +18,9 @@ from .cells import PADDING, Kind, count_kinds, kind_of
 from .options import Reading
 
 Row = list[str]
+_RESAVED_INDEX = (
+    r"Unnamed: 0(\.\d+)?|\.\.\.1"  # What pandas and readr call an unnamed first column.
+)
 
 
 @dataclass
@@ -26,6 +29,7 @@ class Header:
     n_skipped: int = 0  # The rows that come before the data.
     row_names: list[int] = field(default_factory=list)  # The columns that name the rows.
     unnamed: list[int] = field(default_factory=list)
+    categories: list[int] = field(default_factory=list)  # Declared so, even if coded as numbers.
     notes: list[str] = field(default_factory=list)
 
 
@@ -81,6 +85,8 @@ class _Grid:
         self.columns = list(zip(*(row for row in lower if len(row) == self.width), strict=True))
         kinds = [Counter(map(kind_of, column)) for column in self.columns]
         self.numeric = [j for j, n in enumerate(kinds) if n[Kind.NUMBER] >= max(1, n[Kind.WORD])]
+        if not self.numeric and len(self.filled) == 1:
+            raise ValueError("it has no rows of data.")
         if not self.numeric:
             raise ValueError("no column holds numbers. If one should, see --delimiter.")
         self.has_text = any(n[Kind.WORD] > n[Kind.NUMBER] for n in kinds)
@@ -98,8 +104,7 @@ class _Grid:
         if len(row) == self.width - 1:
             if not any(cell.strip() for cell in self.columns[-1]):  # Data rows end in a delimiter.
                 return [*row, ""]
-            first = self.columns[0]
-            if len(set(first)) == len(first) and not any(map(_has_fraction, first)):
+            if self.width > 2 and _could_name_rows(self.columns[0]):
                 return ["", *row]  # R's write.table gives the row names no heading.
         return row
 
@@ -184,9 +189,9 @@ class _Grid:
 
 def name_columns(cells: Row) -> Header:
     """Give each column a name of its own. Unnamed ones on the left are the rows' names."""
-    names = ["" if re.fullmatch(r"Unnamed: 0(\.\d+)?", cell) else tidy(cell) for cell in cells]
+    names = ["" if re.fullmatch(_RESAVED_INDEX, cell) else tidy(cell) for cell in cells]
     unnamed = [j for j, name in enumerate(names) if not name]
-    row_names = [j for n_before, j in enumerate(unnamed) if j == n_before]
+    row_names = [j for n_before, j in enumerate(unnamed) if j == n_before or tidy(cells[j])]
     taken: set[str] = set()
     for j, name in enumerate(names):
         stem = names[j] = name or ("row" if j in row_names else f"column {j + 1}")
@@ -220,7 +225,7 @@ def choose_columns(
             n_numbers, n_words = _count(columns[j])
             if n_numbers or n_words:
                 empty.remove(j)
-                if n_numbers < n_words or j in header.row_names:
+                if n_numbers < n_words or j in header.row_names + header.categories:
                     text[j] = n_numbers
                 else:
                     numeric.append(j)
@@ -283,5 +288,9 @@ def _value(cell: str) -> float:
     return value if abs(value) < 1e300 else np.nan
 
 
-def _has_fraction(cell: str) -> bool:
-    return _value(cell) % 1 > 0
+def _could_name_rows(cells: Sequence[str]) -> bool:
+    """Words that all differ, or whole numbers in rising order."""
+    values = np.array([_value(cell) for cell in cells])
+    if np.isnan(values).any():
+        return len(set(cells)) == len(cells)
+    return bool(np.all(values % 1 == 0) and np.all(np.diff(values) > 0))

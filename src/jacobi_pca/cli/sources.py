@@ -164,6 +164,7 @@ class Sheet:
         except CalamineError as error:
             raise ValueError(f"it is not a readable workbook ({error}).") from error
         sheets = [sheet for sheet in sheets if sheet.height]
+        sheets = [sheet for sheet in sheets if len(sheets) > 1 and _has_numbers(sheet)] or sheets
         if len(sheets) > 1 or not chosen:
             raise ValueError(f"choose a --sheet from {', '.join(map(repr, names))}.")
         self.mark = reading.decimal or "."
@@ -186,6 +187,11 @@ class Sheet:
         return str(cell)
 
 
+def _has_numbers(sheet: Any) -> bool:
+    """A sheet of notes has none, so it cannot be the one that is meant."""
+    return any(kind_of(str(cell)) is Kind.NUMBER for row in sheet.iter_rows() for cell in row)
+
+
 class Parquet:
     def __init__(self, path: Path) -> None:
         import pyarrow.parquet
@@ -195,6 +201,7 @@ class Parquet:
         self.names: list[str] = schema.names
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         self.row_names = [j for j, name in enumerate(self.names) if name in index]
+        self.categories = [j for j, kind in enumerate(schema.types) if pa.types.is_dictionary(kind)]
 
     def batches(self, n_skipped: int, width: int, last_row: int | None) -> Iterator[Batch]:
         stop = 0

@@ -21,7 +21,6 @@ from .options import Reading
 from .sources import Batch, Matrix, Parquet, Sheet, Source, Text, open_source
 
 _LONG_INTEGER = re.compile(r"[-+]?[0-9]{16,20}")
-_SUMMARY_WORD = re.compile(r"(?i)(grand )?(totals?|sum|mean|average):?")
 
 
 class Block(NamedTuple):
@@ -42,13 +41,15 @@ class Table:
     def __init__(
         self, name: str, source: Source, reading: Reading, wanted: Sequence[str] = ()
     ) -> None:
-        self.name, self._source, self._reading = name, source, reading
+        self.name, self._source, self.reading = name, source, reading
+        self.is_grid = isinstance(source, Text | Sheet)  # It may have titles, gaps and totals.
         if isinstance(source, Text | Sheet):
             self._header = find_header(source.head, reading, wanted)
         else:
             self._header = name_columns(source.names)
             if isinstance(source, Parquet):
                 self._header.row_names += source.row_names
+                self._header.categories = source.categories
         names = self._header.names
         # Semicolons and tabs are what spreadsheets write where the decimal mark is a comma.
         customary = not (isinstance(source, Text) and source.delimiter in ";\t")
@@ -86,27 +87,8 @@ class Table:
                 if len(block.rows):
                     yield block
 
-    def refuse_summary_row(self, last: Block, sums: Floats, n_rows: int) -> None:
-        """Refuse a table whose last row, by its name or its values, sums up the others."""
-        if self._reading.last_row or not isinstance(self._source, Text | Sheet):
-            return
-        x = last.X[-1]
-        telling = ~np.isnan(x) & (x != 0)
-        adds_up = np.isclose(sums - x, x, rtol=1e-3, atol=0)[telling]
-        named = any(
-            _SUMMARY_WORD.fullmatch(column[-1].as_py().strip())
-            and column.to_pylist().count(column[-1].as_py()) == 1
-            for column in last.carried
-        )
-        if named or (n_rows > 4 and adds_up.sum() > max(1, len(adds_up) / 2)):
-            row = last.rows[-1]
-            raise ValueError(
-                f"{self.name}: row {row} seems to sum up the rows above it. "
-                f"Leave it out with --last-row {row - 1}, or keep it with --last-row {row}."
-            )
-
     def _batches(self) -> Iterator[Batch]:
-        last_row = self._reading.last_row
+        last_row = self.reading.last_row
         header = self._header
         for batch in self._source.batches(header.n_skipped, len(header.names), last_row):
             n_kept = np.searchsorted(batch.rows, last_row or np.inf, side="right")
@@ -128,7 +110,7 @@ class Table:
         for j in np.flatnonzero(self.origin):
             X[:, j] = _measure_from(int(self.origin[j]), columns[j], X[:, j])
         rows, carried = batch.rows, [batch.columns[j] for j in self._columns.carried]
-        if suspect and isinstance(self._source, Text | Sheet) and np.isnan(X).all(axis=1).any():
+        if suspect and self.is_grid and np.isnan(X).all(axis=1).any():
             filled = ~np.all([is_blank(column) for column in batch.columns], axis=0)
             rows, X, carried = rows[filled], X[filled], [c.filter(filled) for c in carried]
         return Block(rows, X, [column.cast(pa.string()) for column in carried], batch.progress)
