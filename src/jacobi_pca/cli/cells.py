@@ -1,6 +1,7 @@
 """From the text of cells to numbers. Arrow parses; this module says what a number looks like."""
 
 import re
+from contextlib import suppress
 from enum import Enum
 from functools import lru_cache
 
@@ -21,6 +22,7 @@ NUMERAL = (
     "[ \xa0]?[%$€£)-]?$"
 )
 _PLAIN = r"(?i)^([-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|nan)$"
+_is_numeral = re.compile(NUMERAL).match
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -33,7 +35,7 @@ class Kind(Enum):
 @lru_cache(maxsize=4096)
 def kind_of(cell: str) -> Kind:
     cell = cell.strip(PADDING)
-    if re.match(NUMERAL, cell):
+    if _is_numeral(cell):
         return Kind.NUMBER
     return Kind.MISSING if re.match(MISSING, cell) else Kind.WORD
 
@@ -68,23 +70,22 @@ class NumberReader:
 
     def read(self, cells: pa.Array) -> Floats:
         """The values, with NaN for a missing one and infinity for one that cannot be read."""
-        if self.mark == "." or (self.mark is None and self.customary):
-            try:
-                return to_numpy(cells.cast(pa.float64()))
-            except pa.ArrowInvalid:
-                pass
+        if self.mark or self.customary:
+            with suppress(pa.ArrowInvalid):
+                return _parse(self._with_points(cells))
         cells = pc.replace_substring_regex(pc.utf8_trim(cells, PADDING), MISSING, "nan")
         self.mark = self.mark or _mark_shown_by(cells)
+        cells = self._with_points(cells)
+        with suppress(pa.ArrowInvalid):
+            return _parse(cells)
+        cells = self._ungroup(pc.replace_substring(cells, "−", "-"))
+        return _parse(pc.if_else(pc.match_substring_regex(cells, _PLAIN), cells, "inf"))
+
+    def _with_points(self, cells: pa.Array) -> pa.Array:
+        """The decimal mark as a point, and any point that is not known to be the mark as ·."""
         if self.mark == "," or not (self.mark or self.customary):
-            cells = pc.replace_substring(cells, ".", "·")  # Not to be taken for the mark.
-        if self.mark == ",":
-            cells = pc.replace_substring(cells, ",", ".")
-        try:
-            return to_numpy(cells.cast(pa.float64()))
-        except pa.ArrowInvalid:
-            cells = self._ungroup(pc.replace_substring(cells, "−", "-"))
-            readable = pc.match_substring_regex(cells, _PLAIN)
-            return to_numpy(pc.if_else(readable, cells, "inf").cast(pa.float64()))
+            cells = pc.replace_substring(cells, ".", "·")
+        return pc.replace_substring(cells, ",", ".") if self.mark == "," else cells
 
     def _ungroup(self, cells: pa.Array) -> pa.Array:
         """Remove the separators of thousands, where they can be nothing else."""
@@ -108,6 +109,10 @@ class NumberReader:
             return f"{cell!r} does not use the decimal mark {self.mark!r}. Correct it or --decimal."
         plain = "plain, finite " if kind_of(cell) is Kind.NUMBER else ""
         return f"{cell[:60]!r} is not a {plain}number. Correct or empty it, or --drop the column."
+
+
+def _parse(cells: pa.Array) -> Floats:
+    return to_numpy(cells.cast(pa.float64()))
 
 
 def _two_readings(mark: str) -> str:

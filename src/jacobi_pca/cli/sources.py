@@ -19,7 +19,7 @@ import pyarrow.csv
 from .cells import Kind, kind_of
 from .options import Reading
 
-BATCH_CHARACTERS = 1 << 22
+BATCH_CHARACTERS = 1 << 21
 BATCH_CELLS = 1 << 19
 MIN_BATCH_ROWS = 32  # Each column costs a call per batch, so a wide table needs large batches.
 HEAD_CHARACTERS = 1 << 16
@@ -137,7 +137,7 @@ def _digits_set_free(sample: str, delimiter: str) -> int:
     found: Counter[int] = Counter()
     for row in rows:
         if len(row) > 1:
-            found[len(row)] += sum(len(c.strip()) for c in row if kind_of(c) is Kind.NUMBER)
+            found[len(row)] += sum(len(c.strip()) for c in row[:200] if kind_of(c) is Kind.NUMBER)
     return max(found.values(), default=0)
 
 
