@@ -8,8 +8,8 @@
 # A block stores its columns interleaved: block[k * LANES + i] is the k-th vector of column i.
 
 from simd cimport (
-    DOT_COLUMNS, DOT_ROWS, LANES, blend, exchange, if_greater, lane, reload_memory, splat, vabs, vec, vmax, vmin,
-    vsqrt,
+    DOT_COLUMNS, DOT_ROWS, LANES, blend, exchange, if_greater, lane, reload_memory, splat, vabs,
+    vec, vmax, vmin, vsqrt,
 )
 
 

@@ -43,6 +43,7 @@ foreach variant, cpu_flags : variants
       cython_args: directives + ['--module-name', 'jacobi_pca._kernels.' + name],
       limited_api: '3.11', subdir: 'jacobi_pca/_kernels', install: true,
     )
+    install_data(recipe[0].replace('.pyx', '.pyi'), rename: name + '.pyi', install_dir: package / '_kernels')
   endforeach
 endforeach
 
@@ -51,4 +52,7 @@ py.extension_module(
   cython_args: directives + ['--module-name', 'jacobi_pca._kernels.cpu'],
   limited_api: '3.11', subdir: 'jacobi_pca/_kernels', install: true,
 )
-py.install_sources('__init__.py', subdir: 'jacobi_pca/_kernels')
+py.install_sources(
+  '__init__.py', 'cpu.pyi', 'jacobi.pyi', 'products.pyi', 'sparse.pyi',
+  subdir: 'jacobi_pca/_kernels',
+)

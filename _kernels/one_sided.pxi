@@ -153,7 +153,7 @@ cdef class Columns:
                     block[k * LANES + i] = splat(0)
 
     def unpack(self, double[:] values, double[:, :] axes):
-        """After `orthogonalize`, write the eigenvalues in descending order, and the eigenvectors as rows."""
+        """After `orthogonalize`, write descending eigenvalues, and eigenvectors as rows."""
         cdef Py_ssize_t index, i, j, n_columns
         cdef vec inverse_lengths
         cdef const double* entries

@@ -65,9 +65,9 @@ def scatter(
     const double[::1] values, const index[::1] columns, const index[::1] starts,
     Py_ssize_t first_row, Py_ssize_t last_row, Py_ssize_t first_column, double[:, ::1] out,
 ):
-    """Add rows first_column onward of the upper triangle of BᵀB to out, for B = S[first_row:last_row].
+    """Add the top rows of the upper triangle of BᵀB to out.
 
-    The columns of each row of S must be sorted.
+    B is S[first_row:last_row, first_column:]. The columns of each row of S must be sorted.
     """
     cdef Py_ssize_t i, left, right, end, target
     cdef double* sums

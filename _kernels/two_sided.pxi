@@ -97,7 +97,8 @@ def two_sided(
     double asymmetry_allowed, int max_sweeps,
 ):
     """Solve a flattened stack: ascending values, vectors in columns. Return an `Outcome`."""
-    cdef Py_ssize_t count = values.shape[0] // size, first = 0, n_lanes, m, p, k, rank
+    cdef Py_ssize_t count = values.shape[0] // size, first = 0
+    cdef Py_ssize_t n_lanes, m, p, k, rank
     cdef Arena arena = Arena()
     cdef vec* a = <vec*>arena.zeros(2 * size * (size + 1), sizeof(vec))
     cdef vec* v = a + size * size

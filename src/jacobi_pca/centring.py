@@ -88,7 +88,7 @@ def _guess_shift(X: Numbers, weights: Weights, constants: Floats) -> int:
     constants[SHIFT] = sample[0]
     sums, _, magnitudes = DenseProducts(sample, constants).moments()
     _move_shift(constants, sums / len(sample), X)
-    return len(magnitudes) - np.count_nonzero(magnitudes)
+    return len(magnitudes) - int(np.count_nonzero(magnitudes))
 
 
 def _move_shift(constants: Floats, step: Floats, X: Numbers) -> None:

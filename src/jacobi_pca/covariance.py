@@ -1,6 +1,5 @@
 """The covariance matrix, of an array or of batches that are merged."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -29,7 +28,7 @@ class Covariance:
     """
 
     def __init__(self, ddof: int = 1, *, n_threads: int | None = None) -> None:
-        if not isinstance(ddof, Integral) or ddof < 0:
+        if not isinstance(ddof, (int, np.integer)) or ddof < 0:
             raise ValueError(f"ddof must be an integer of 0 or more, not {ddof!r}.")
         self.ddof = ddof
         self.n_threads = n_threads

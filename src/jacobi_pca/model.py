@@ -40,7 +40,7 @@ class Model:
             return np.square(self.deviations)
 
     def project(self, X: Any, whiten: bool = False, dtype: Any = np.float64) -> Numbers:
-        """Scores: ((X - mean) / scale) Vᵀ. Whitened, each has variance 1, or is 0 if it had none."""
+        """Scores: ((X - mean) / scale) Vᵀ. Whitening gives each variance 1, if it had any."""
         scores = np.empty((X.shape[0], len(self.components)), dtype)
         axes = self._axes(whiten)
         if is_sparse(X):

@@ -44,7 +44,7 @@ def save(path: str | os.PathLike[str], saved: Saved) -> None:
         "model": None,
         "stream": None,
     }
-    arrays = {}
+    arrays: dict[str, Any] = {}
     if saved.model is not None:
         header["model"] = {name: getattr(saved.model, name) for name in _SCALARS}
         arrays.update({name: getattr(saved.model, name) for name in _ARRAYS})

@@ -120,7 +120,7 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' with "
                 "appropriate arguments before using this estimator."
             )
-        vars(self).update(_attributes(self._solve_stream(), self._dtype))
+        self.__dict__.update(_attributes(self._solve_stream(), self._dtype))
         return vars(self)[name]
 
     def _current_model(self) -> Model:

@@ -82,7 +82,8 @@ def _turn_small_angles(
     Returns the axes that are still coupled, which are usually just the doubtful ones.
     """
     gaps = values[:, None] - values[doubtful]
-    is_free = (np.abs(coupling) <= _SMALL_ANGLE * np.minimum(abs(gaps), values[:, None])).all(1)
+    is_small = np.abs(coupling) <= _SMALL_ANGLE * np.minimum(abs(gaps), values[:, None])
+    is_free = np.logical_and.reduce(is_small, axis=1)
     is_free[doubtful] = False
     angles = np.divide(
         coupling, gaps, out=np.zeros_like(gaps), where=is_free[:, None] & (gaps != 0)

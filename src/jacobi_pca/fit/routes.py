@@ -3,6 +3,7 @@
 Every route keeps the same promise of accuracy, so the choice is one of cost alone.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from math import inf
 
@@ -111,7 +112,14 @@ def _positive(values: Floats, axes: Floats, max_rank: int) -> tuple[Floats, Floa
     return values[:rank], axes[:rank]
 
 
-def _lanczos(multiply, A: Matrix, data: Data, block: int, cost: float, budget: float) -> Lanczos:
+def _lanczos(
+    multiply: Callable[[Floats], Floats],
+    A: Matrix,
+    data: Data,
+    block: int,
+    cost: float,
+    budget: float,
+) -> Lanczos:
     tolerance, stage_range = (2e-6, 1e-2) if data.is_rough else (5e-11, 1e-3)
     return Lanczos(multiply, A.diagonal, block, tolerance, stage_range, cost, budget)
 

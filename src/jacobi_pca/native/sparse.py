@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Indices, BadEntry, describe_non_finite
+from ..arrays import BadEntry, Floats, Indices, describe_non_finite
 from .dense import Range, plan, sum_over_tasks
 from .threads import run, split
 from .variants import kernels

@@ -1,10 +1,9 @@
 """Choosing the build of the kernels that suits this CPU."""
 
 import os
-from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 _PACKAGE = "jacobi_pca._kernels"
 
@@ -28,27 +27,18 @@ def _choose_variant() -> str:
 class Kernels:
     """The compiled modules of one variant, each imported when it is first used."""
 
+    if TYPE_CHECKING:
+        from .._kernels import jacobi, products, sparse
+        from .._kernels import products as products32
+
     def __init__(self, variant: str) -> None:
         self.variant = variant
 
-    def _load(self, module: str) -> Any:
-        return import_module(f"{_PACKAGE}.{module}_{self.variant}")
-
-    @cached_property
-    def jacobi(self) -> Any:
-        return self._load("jacobi")
-
-    @cached_property
-    def products(self) -> Any:
-        return self._load("products")
-
-    @cached_property
-    def products32(self) -> Any:
-        return self._load("products32")
-
-    @cached_property
-    def sparse(self) -> Any:
-        return self._load("sparse")
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("jacobi", "products", "products32", "sparse"):
+            raise AttributeError(name)
+        module = vars(self)[name] = import_module(f"{_PACKAGE}.{name}_{self.variant}")
+        return module
 
 
 VARIANT = _choose_variant()

@@ -1,0 +1,33 @@
+from collections.abc import Callable
+
+from jacobi_pca.arrays import Floats
+
+def two_sided(
+    matrices: Floats,
+    values: Floats,
+    vectors: Floats,
+    size: int,
+    asymmetry_allowed: float,
+    max_sweeps: int,
+) -> int: ...
+def gram_schmidt(rows: Floats, shortest: float) -> list[int]: ...
+
+class Cholesky:
+    size: int
+    rank: int
+    scale: float
+    def __init__(self, matrix: Floats, asymmetry_allowed: float) -> None: ...
+    def factor(self, shift: float) -> None: ...
+    def trailing_norm(self) -> float: ...
+
+class Columns:
+    n_blocks: int
+    def __init__(self, factor: Cholesky) -> None: ...
+    def orthogonalize(
+        self, sweep: Callable[[int], tuple[float, float]], max_sweeps: int
+    ) -> bool: ...
+    def sweep(self, reach: int) -> tuple[float, float]: ...
+    def rotate(
+        self, first: int, last: int, other_first: int, other_last: int, reach: int
+    ) -> tuple[float, float]: ...
+    def unpack(self, values: Floats, axes: Floats) -> None: ...
