@@ -319,3 +319,12 @@ def test_npy(tmp_path, small_batches, dtype):
 def test_a_file_that_is_not_what_its_name_says(read, name):
     with pytest.raises(ValueError, match=f"^{name}: "):
         read(CSV, name)
+
+
+def test_a_model_shows_a_header_only_by_names_that_could_not_be_data(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("2,0,1\n1,1,2\n0,2,2\n")
+    assert_array_equal(next(Table.open(path, Reading(), ["0", "1", "2"]).blocks()).X[0], [2, 0, 1])
+    path.write_text("2023,2021,2022\n5,6,7\n")
+    table = Table.open(path, Reading(), ["2021", "2022", "2023"])
+    assert_array_equal(next(table.blocks()).X, [[6, 7, 5]])

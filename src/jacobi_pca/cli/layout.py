@@ -58,7 +58,9 @@ def find_header(head: list[Row], reading: Reading, expected: Sequence[str] = ())
             f"row {top} has {len(head[top - 1])} cells where the table has {grid.width}. Correct "
             "it or --delimiter if it is the header; pass --no-header if it is a title."
         )
-    known = len(expected) > 2 and set(expected) <= set(map(tidy, head[top]))
+    # Names that are only positions, 0, 1, 2, …, could as well be a row of small counts.
+    telling = set(expected) - {str(j) for j in range(grid.width)}
+    known = len(telling) > 2 and telling <= set(map(tidy, head[top]))
     verdict = reading.header or known or grid.has_numbers_for_names(top)
     if verdict is None:
         raise ValueError(
