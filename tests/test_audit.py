@@ -239,6 +239,7 @@ def test_no_cause_is_invented():
         ({"variances": None}, "both components= and variances="),
         ({"model": decomposition.PCA().fit(B)}, "not both"),
         ({"ddof": 20}, "ddof"),
+        ({"X": B[:1]}, "at least 2 rows"),
         ({"tolerance": 0}, "tolerance"),
         ({"X": np.where(B == 1.5, np.nan, B)}, "row 2"),
         ({"X": scipy.sparse.csr_array(B)}, "sparse"),

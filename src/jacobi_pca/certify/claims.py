@@ -74,6 +74,8 @@ def read_claims(
         getattr(fitted, name, default) if conventions[name] is None else conventions[name]
         for name, default in [("center", True), ("standardize", False), ("ddof", 1)]
     )
+    if shape[0] < 2:
+        raise ValueError(f"PCA needs at least 2 rows, but X has {shape[0]}")
     if not 0 <= operator.index(ddof) < shape[0]:
         raise ValueError(f"ddof must be at least 0 and less than the {shape[0]} rows; got {ddof}")
 
