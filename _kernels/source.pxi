@@ -80,7 +80,7 @@ cdef class Source:
         dtype = X.dtype
         code = dtype.kind
         self.kind = Kind(self.view.itemsize, code == "f", code == "i", not dtype.isnative, False)
-        if self.view.ndim != 2 or code not in "fiu" or self.kind.size > 8:
+        if self.view.ndim != 2 or code not in "fiub" or self.kind.size > 8:
             raise TypeError("X must be a 2-D array of real numbers")
         self.kind.is_native = not (
             self.kind.is_swapped or <size_t>self.view.buf % self.kind.size

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
-Numbers: TypeAlias = NDArray[Any]  # floats or integers of up to 64 bits
+Numbers: TypeAlias = NDArray[Any]  # booleans, integers or floats of up to 64 bits
 
 UNIT_ROUNDOFF = 2.0**-53
 _SLAB_SIZE = 2**20  # elements that NumPy is given at a time, to keep its temporaries small
@@ -67,11 +67,9 @@ def as_numbers(X: Any, name: str = "X") -> Numbers:
     if type(X) not in (np.ndarray, RoundedTable):
         X = _unwrap(X, name)
     kind = X.dtype.kind
-    if kind in "fiu" and X.itemsize <= 8:
+    if kind in "fiub" and X.itemsize <= 8:
         has_whole_steps = X.flags.forc or not any(step % X.itemsize for step in X.strides)
         return X if has_whole_steps else X.copy()
-    if kind == "b":
-        return X.view(np.uint8)
     if kind == "f":
         return X.astype(np.float64)
     if kind == "c":

@@ -2,7 +2,6 @@
 
 import json
 import os
-import zipfile
 from dataclasses import fields
 from typing import Any, NamedTuple
 
@@ -74,7 +73,9 @@ def load(path: str | os.PathLike[str]) -> Saved:
                 header = _read_header(archive)
                 if header.get("format") == FORMAT and header["version"] == VERSION:
                     return _unpack(header, archive)
-        except (zipfile.BadZipFile, OSError, EOFError, LookupError, TypeError, ValueError) as error:
+        except MemoryError:
+            raise
+        except Exception as error:  # the zip and npy readers fail in many ways
             raise ValueError(f"{path} is truncated or damaged: {error}") from error
     if header.get("format") != FORMAT:
         raise foreign
@@ -99,6 +100,8 @@ def _unpack(header: dict[str, Any], archive: Any) -> Saved:
             raise ValueError(f"{name} is not a {len(shape)}-D float64 array")
         if any(size not in (None, found) for size, found in zip(shape, value.shape, strict=True)):
             raise ValueError(f"{name} has shape {value.shape}, which does not fit the rest")
+        if np.isnan(value).any():
+            raise ValueError(f"{name} contains NaN")
         return value.astype(np.float64, copy=False)
 
     counts, model, summary, d = Weights(**header["counts"]), None, None, None
@@ -112,6 +115,11 @@ def _unpack(header: dict[str, Any], archive: Any) -> Saved:
         rows = array("stream_rows", None, d)
         piece = rows, array("stream_weights", len(rows))
         mean = Mean(*array("stream_mean", 2, rows.shape[1]))
-        summary = Summary(counts, mean, (piece,), len(rows), header["stream"]["center"])
+        summary = Summary(counts, mean, (piece,), len(rows), header["stream"]["center"], True)
+        d = summary.n_features
     names = header["feature_names"]
+    if names is not None and len(names) != d:
+        raise ValueError(f"it names {len(names)} features, and has {d}")
+    if header["dtype"] not in ("float64", "float32"):
+        raise ValueError(f"its dtype is {header['dtype']!r}")
     return Saved(header["parameters"], names, header["dtype"], counts, model, summary)

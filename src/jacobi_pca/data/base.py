@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,8 +60,10 @@ class Data(Matrix):
     can_be_rough = False
     is_rough = False
 
-    def __init__(self, n_features: int, weights: Weights, options: Options) -> None:
-        self.n_features = n_features
+    def __init__(self, X: Any, weights: Weights, options: Options) -> None:
+        self.X = X
+        self.n_features: int = X.shape[1]
+        self.n_stored: int = X.size
         self.weights = weights
         self.options = options
 
@@ -81,8 +83,9 @@ class Data(Matrix):
     def product_cost(self, count: int) -> float:
         """About how many operations `scatter_times` takes on so many vectors."""
 
-    def with_roughness(self, is_rough: bool) -> "Data":
-        return self
+    def roughly(self) -> "Data":
+        """The same data, with products in float32. Only if `can_be_rough`."""
+        raise NotImplementedError
 
     @property
     def n_rows(self) -> int:

@@ -15,15 +15,14 @@ class DenseData(Data):
     def __init__(
         self, X: Numbers, weights: Weights, options: Options, is_rough: bool = False
     ) -> None:
-        super().__init__(X.shape[1], weights, options)
-        self.X = X
+        super().__init__(X, weights, options)
         self.can_be_rough = X.dtype == np.float32 and weights.roots is None
         self.is_rough = is_rough
         self.needs_centring = options.center
         self._moments: Moments | None = None
 
-    def with_roughness(self, is_rough: bool) -> Data:
-        return DenseData(self.X, self.weights, self.options, is_rough)
+    def roughly(self) -> Data:
+        return DenseData(self.X, self.weights, self.options, is_rough=True)
 
     def _measure(self, with_scatter: bool) -> tuple[Moments, Floats | None]:
         return measure(self.X, self.weights, self.needs_centring, with_scatter, self.is_rough)

@@ -14,15 +14,10 @@ from ..arrays import Floats, slabs
 from ..centring import Mean, Moments, measure, unit_for
 from ..native.dense import DenseProducts
 from ..native.sparse import ENTRY_COST, SparseProducts, as_float_rows, replace_columns
-from ..weights import Weights
-from .base import Data, Options
+from .base import Data
 
 
 class SparseData(Data):
-    def __init__(self, X: Any, weights: Weights, options: Options) -> None:
-        super().__init__(X.shape[1], weights, options)
-        self.X = X
-
     @cached_property
     def _roots(self) -> Floats:
         return np.ones(self.n_rows) if self.weights.roots is None else self.weights.roots

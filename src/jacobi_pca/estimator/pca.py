@@ -182,7 +182,11 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read what `save` wrote, in this release or an earlier one."""
         saved = storage.load(path)
-        pca = cls(**saved.parameters)
+        try:
+            pca = cls(**saved.parameters)
+            pca._options()
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{path} is damaged: {error}") from error
         pca._install(saved.model, saved.summary, saved.counts, saved.feature_names, saved.dtype)
         return pca
 

@@ -135,6 +135,11 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
                 model = replace(model, **changed)
         return model
 
+    def __getstate__(self) -> dict[str, Any]:
+        if summary := vars(self).get("_summary"):  # its latest rows must not travel with a pickle
+            self._summary = summary.reduced()
+        return super().__getstate__()
+
     @property
     def _n_features_out(self) -> int:
         return self.n_components_

@@ -17,12 +17,16 @@ import numpy as np
 from ..arrays import Floats
 from ..eigen import decompose_semidefinite
 from ..eigen.basis import orthonormalize, project_out
-from ..native.dense import DenseProducts, matmul
-from .refinement import noise_level
+from ..native.dense import matmul
+from .refinement import TRUSTED, noise_level, uncertainty
 
 
 class TooSlow(Exception):
     """The iteration is not going to converge within its budget of steps."""
+
+
+class InDoubt(TooSlow):
+    """Forming G rounded away an eigenvalue that is wanted."""
 
 
 def basis_capacity(count: int, block: int) -> int:
@@ -43,6 +47,7 @@ class Lanczos:
     stage_range: float
     product_cost: float
     budget: float  # in steps
+    is_formed: bool  # G is a rounded matrix; otherwise each product reads the data
     # A fixed seed: the start is arbitrary, and the same start gives the same bits.
     random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
     probes: Floats = field(init=False)  # G times the latest stage's random start, as rows
@@ -74,39 +79,46 @@ class Lanczos:
         basis = np.empty((n_locked + capacity, size))
         basis[:n_locked] = locked
         Q, H = basis[n_locked:], np.zeros((capacity, capacity))
-        images, filled, step, next_look = np.empty((0, size)), 0, 0, count // block + 3
+        images, filled, band, next_look = np.empty((0, size)), 0, 0, count // block + 3
         history: list[tuple[int, float]] = []
-        while True:
+        for step in range(1, 500 + 20 * size // block):
             newest = slice(filled, filled + block)
             Q[newest] = self._next_block(basis[: n_locked + filled], images)
-            filled, step = filled + block, step + 1
+            filled += block
             images = self._apply(Q[newest])
             if step == 1:
                 self.probes = images
             images, coefficients = project_out(basis[: n_locked + filled], images)
-            H[:filled, newest] = coefficients[n_locked:]
-            is_full = filled + block > capacity
+            # H is block tridiagonal. What lies further out is rounding, and would stall the test.
+            H[band:filled, newest] = coefficients[n_locked + band :]
+            band, is_full = newest.start, filled + block > capacity
             if step < next_look and not is_full:
                 continue
 
             values, mixtures = self._ritz_pairs(H[:filled, :filled])
-            top_axis = matmul(mixtures[:1], Q[:filled])
-            if values[0] <= noise_level(top_axis, self.diagonal)[0] ** 2:
-                return values[:0], top_axis[:0]
-            wanted = self._count_trusted(values[:count])
+            tolerance = self._attainable(values[0], matmul(mixtures[:1], Q[:filled]))
+            wanted = self._count_trusted(values[:count]) if tolerance < 1 else 0
             # G Qᵀs - λ Qᵀs is the new part of the last product, weighted by the end of s.
             residuals = matmul(mixtures[:wanted, newest] / values[:wanted, None], images)
-            error = float(np.sqrt(np.einsum("ij,ij->i", residuals, residuals).max()))
-            if error <= self.tolerance:
+            excess = np.sqrt(np.einsum("ij,ij->i", residuals, residuals).max(initial=0)) / tolerance
+            if excess <= 1:
                 return values[:wanted], matmul(mixtures[:wanted], Q[:filled])
-            history.append((step, error))
+            history.append((step, excess))
             next_look = step + self._steps_until_next_look(history, filled)
             if is_full:
                 kept = count + (capacity - count) // 3 // block * block
                 Q[:kept] = matmul(mixtures[:kept], Q[:filled])
                 H[:] = 0
                 H[np.arange(kept), np.arange(kept)] = values[:kept]
-                filled = kept
+                filled, band = kept, 0
+        raise np.linalg.LinAlgError("The iteration for the leading components did not converge.")
+
+    def _attainable(self, value: float, axis: Floats) -> float:
+        """The tolerance, or the rounding noise in this pair if that is more. 1 means all noise."""
+        if self.is_formed and uncertainty(axis, self.diagonal)[0] > TRUSTED * value:
+            raise InDoubt
+        noise = noise_level(axis, self.diagonal)[0]
+        return max(self.tolerance, noise / value**0.5) if value > 0 else 1.0
 
     def _next_block(self, basis: Floats, images: Floats) -> Floats:
         """Orthonormalize the images. Where they bring too few new directions, add random ones."""
@@ -144,7 +156,7 @@ class Lanczos:
         if len(history) > 1:
             (earlier, was), (now, error) = history[-2:]
             if error < was:
-                steps_left = log(self.tolerance / error) / log(error / was) * (now - earlier)
+                steps_left = log(error) / log(was / error) * (now - earlier)
             # Lanczos speeds up as it goes, so the extrapolation is pessimistic.
             if self.budget < 0 or (len(history) > 2 and min(steps_left, 8 * now) > 3 * self.budget):
                 raise TooSlow
@@ -156,7 +168,3 @@ class Lanczos:
 def _normalized(rows: Floats) -> Floats:
     largest = np.abs(rows).max(axis=1, keepdims=True)
     return np.divide(rows, np.where(largest > 0, largest, 1.0), order="C")
-
-
-def operator_of(matrix: Floats) -> Callable[[Floats], Floats]:
-    return DenseProducts(matrix).times

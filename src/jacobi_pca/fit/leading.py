@@ -5,16 +5,21 @@ import numpy as np
 from ..arrays import UNIT_ROUNDOFF, Floats, slabs
 from ..data.base import Matrix
 from ..eigen.basis import project_out
-from .krylov import Lanczos
-from .refinement import noise_level
+from .krylov import InDoubt, Lanczos
+from .refinement import TRUSTED, noise_level, refine, uncertainty
 from .spectrum import Spectrum
 
 
 def leading(A: Matrix, lanczos: Lanczos, count: int) -> Spectrum:
     """The first `count` eigenpairs, and what is known of the others."""
     values, axes = lanczos.leading_pairs(count)
-    if len(values) < count:
-        return Spectrum(values, axes)
+    doubtful = np.flatnonzero(uncertainty(axes, A.diagonal) > TRUSTED * values)
+    if lanczos.is_formed and len(doubtful):
+        raise InDoubt
+    if len(doubtful):
+        values, axes = refine(A, values, axes, A.diagonal, doubtful)
+    if np.count_nonzero(values) < count:
+        return Spectrum(values[values > 0], axes[values > 0])
     by_column = A.diagonal - np.einsum("ij,i->j", np.square(axes), values)
     rest, images = float(by_column.sum()), lanczos.probes
     if rest < 2.0**-24 * A.diagonal.sum():  # that subtraction cancelled too much

@@ -3,7 +3,6 @@
 Every route keeps the same promise of accuracy, so the choice is one of cost alone.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from math import inf
 
@@ -14,7 +13,8 @@ from ..data import Data
 from ..data.base import Matrix, Transposed
 from ..eigen import decompose_semidefinite
 from ..eigen.basis import polish
-from .krylov import Lanczos, TooSlow, basis_capacity, operator_of, step_overhead
+from ..native.dense import DenseProducts
+from .krylov import InDoubt, Lanczos, TooSlow, basis_capacity, step_overhead
 from .leading import leading
 from .refinement import TRUSTED, refine, uncertainty
 from .spectrum import Spectrum
@@ -22,42 +22,42 @@ from .spectrum import Spectrum
 SIZE_LIMIT = 20_000  # of the square matrix: 3.2 GB a copy
 _FALLBACK_LIMIT = 6_000  # past this, a slow iteration goes on rather than form that matrix
 _SMALL_BLOCK, _LARGE_BLOCK = 8, 16
+_TOLERANCE, _STAGE_RANGE = 5e-11, 1e-3
+
+
+class NothingVaries(ValueError):
+    """There is no variance to analyse."""
+
+
+class _TooRough(Exception):
+    """Products rounded to float32 will not do for this data."""
 
 
 def solve(data: Data, count: int) -> tuple[Data, Spectrum]:
     """At least the first `count` eigenpairs of AᵀA, and the data as it was measured for them."""
-    if data.can_be_rough and _suits_iteration(min(data.n_rows, data.n_features), count):
-        rough = data.with_roughness(True)
-        with suppress(TooSlow):
-            spectrum = _solve(rough, count)
-            if _survives_float32(spectrum, rough.diagonal):
-                return rough, spectrum
-    return data, _solve(data, count)
-
-
-def _solve(data: Data, count: int) -> Spectrum:
-    counts = data.counts
-    _check_size(min(data.n_rows, data.n_features), count)
+    size = min(data.n_rows, data.n_features)
+    _check_size(size, count)
+    if data.can_be_rough and not data.is_rough and _suits_iteration(size, count):
+        with suppress(_TooRough):
+            return solve(data.roughly(), count)
     # A row of weight w stands for w rows, but only while the scatter stays small.
-    n_rows = max(counts.n_positive, min(counts.n_observations, 1000))
-    if n_rows >= data.n_features or n_rows >= _count_varying(data):
-        return tall(data, count)
-    return wide(data, count)
+    n_rows = max(data.counts.n_positive, min(data.counts.n_observations, 1000))
+    is_tall = n_rows >= data.n_features or n_rows >= _count_varying(data)
+    return data, tall(data, count) if is_tall else wide(data, count)
 
 
 def tall(data: Data, count: int) -> Spectrum:
     """More rows than columns: the eigenvectors of the scatter AᵀA are the axes."""
-    return _eigenpairs(data, data, count, data.n_features)
+    return _checked(_eigenpairs(data, data, count, data.n_features), data, data, count)
 
 
 def wide(data: Data, count: int) -> Spectrum:
     """More columns than rows: if u is an eigenvector of the smaller AAᵀ, then Aᵀu is an axis."""
-    spectrum = _eigenpairs(Transposed(data), data, count, data.n_rows).truncated(count)
-    if len(spectrum.values) == 0:
-        return spectrum._replace(axes=np.empty((0, data.size)))
+    A = Transposed(data)
+    spectrum = _checked(_eigenpairs(A, data, count, data.n_rows), A, data, count)
+    spectrum = spectrum.truncated(max(count, 1))
     stretched = spectrum.axes / np.sqrt(spectrum.values)[:, None]
-    exact = data.with_roughness(False) if data.is_rough else data
-    return spectrum._replace(axes=polish(exact.transposed_times(stretched.T)))
+    return spectrum._replace(axes=polish(data.transposed_times(stretched.T)))
 
 
 def _eigenpairs(A: Matrix, data: Data, count: int, size: int) -> Spectrum:
@@ -66,28 +66,45 @@ def _eigenpairs(A: Matrix, data: Data, count: int, size: int) -> Spectrum:
     if not _suits_iteration(size, count):
         return full(A, _scatter(A, data), data, count)
 
+    can_form = size <= _FALLBACK_LIMIT or size * size <= min(SIZE_LIMIT**2, data.n_stored)
+    by_scatter = data.square_cost(of_rows=A is not data)
+    by_scatter += _expected_steps(count, _SMALL_BLOCK) * _step_on_scatter(size, count)
+    with suppress(TooSlow):
+        return _iterate_on_data(A, data, count, size, by_scatter if can_form else inf)
+    G = _scatter(A, data)
+    with suppress(TooSlow):
+        try:
+            return _iterate_on_scatter(A, data, count, G)
+        except InDoubt:
+            return _iterate_on_data(A, data, count, size, _jacobi_cost(len(G)))
+    return full(A, G, data, count)
+
+
+def _iterate_on_data(A: Matrix, data: Data, count: int, size: int, budget: float) -> Spectrum:
     block = _SMALL_BLOCK if count <= _SMALL_BLOCK // 2 or _is_cheap(data) else _LARGE_BLOCK
     step_cost = data.product_cost(block) + step_overhead(size, count, block)
-    budget = data.square_cost(of_rows=A is not data) / step_cost
-    budget += _expected_steps(count, block) * _step_on_scatter(size, count) / step_cost
-    if size > _FALLBACK_LIMIT and (size > SIZE_LIMIT or size * size > data.product_cost(1) / 50):
-        budget = inf
-    if budget > _expected_steps(count, block) and _suits_iteration(_size(A, data), count):
-        with suppress(TooSlow):
-            lanczos = _lanczos(lambda V: A.scatter_times(V)[0], A, data, block, step_cost, budget)
-            return leading(A, lanczos, count)
+    if budget < step_cost * _expected_steps(count, block):
+        raise TooSlow
+    _count_varying(data)
+    if not _suits_iteration(A.size, count):  # without its constant columns it is small
+        raise TooSlow
+    tolerance, stage_range = (2e-6, 1e-2) if data.is_rough else (_TOLERANCE, _STAGE_RANGE)
+    lanczos = Lanczos(
+        lambda V: A.scatter_times(V)[0], A.diagonal, block, tolerance, stage_range, step_cost,
+        budget / step_cost, is_formed=False,
+    )  # fmt: skip
+    return leading(A, lanczos, count)
 
-    G = _scatter(A, data)
-    if _suits_iteration(len(G), count):
-        step_cost = _step_on_scatter(len(G), count)
-        budget = _jacobi_cost(len(G)) / step_cost
-        with suppress(TooSlow):
-            lanczos = _lanczos(operator_of(G), A, data, _SMALL_BLOCK, step_cost, budget)
-            spectrum = leading(A, lanczos, count)
-            doubt = uncertainty(spectrum.axes, G.diagonal())
-            if len(doubt) == count and (doubt <= TRUSTED * spectrum.values).all():
-                return spectrum
-    return full(A, G, data, count)
+
+def _iterate_on_scatter(A: Matrix, data: Data, count: int, G: Floats) -> Spectrum:
+    if not _suits_iteration(len(G), count):
+        raise TooSlow
+    tolerance, step_cost = 2e-6 if data.is_rough else _TOLERANCE, _step_on_scatter(len(G), count)
+    lanczos = Lanczos(
+        DenseProducts(G).times, G.diagonal(), _SMALL_BLOCK, tolerance, _STAGE_RANGE, step_cost,
+        _jacobi_cost(len(G)) / step_cost, is_formed=True,
+    )  # fmt: skip
+    return leading(A, lanczos, count)
 
 
 def full(A: Matrix, G: Floats, data: Data, count: int) -> Spectrum:
@@ -95,40 +112,25 @@ def full(A: Matrix, G: Floats, data: Data, count: int) -> Spectrum:
     values, axes = decompose_semidefinite(G)
     diagonal = G.diagonal()
     max_rank = min(data.counts.n_positive - data.options.center, data.n_rows)
-    if data.is_rough:  # whether that will do is judged later
-        return Spectrum(*_positive(values, axes, max_rank)).truncated(count)
-    if UNIT_ROUNDOFF * diagonal.max() > TRUSTED * values[-1]:
+    if UNIT_ROUNDOFF * diagonal.max() > TRUSTED * values[-1] and not data.is_rough:
         doubts = uncertainty(axes, diagonal)
         doubtful = np.flatnonzero(doubts > TRUSTED * values)
         if len(doubtful) and doubtful[0] < max_rank:
             smallest_reported = min(values[:count][-1], values[count:].sum())
             if doubtful[0] < count or doubts[doubtful].sum() > 100 * TRUSTED * smallest_reported:
                 values, axes = refine(A, values, axes, diagonal, doubtful)
-    return Spectrum(*_positive(values, axes, max_rank))
-
-
-def _positive(values: Floats, axes: Floats, max_rank: int) -> tuple[Floats, Floats]:
     rank = min(int(np.count_nonzero(values)), max_rank)
-    return values[:rank], axes[:rank]
+    return Spectrum(values[:rank], axes[:rank])
 
 
-def _lanczos(
-    multiply: Callable[[Floats], Floats],
-    A: Matrix,
-    data: Data,
-    block: int,
-    cost: float,
-    budget: float,
-) -> Lanczos:
-    tolerance, stage_range = (2e-6, 1e-2) if data.is_rough else (5e-11, 1e-3)
-    return Lanczos(multiply, A.diagonal, block, tolerance, stage_range, cost, budget)
-
-
-def _survives_float32(spectrum: Spectrum, diagonal: Floats) -> bool:
-    """Whether sums rounded to float32 are good to 1e-5: no variance comes of a cancellation."""
-    values, axes, rest, _ = spectrum
-    sizes = uncertainty(axes, diagonal) / UNIT_ROUNDOFF
-    return bool((sizes <= 2 * values).all() and rest >= 0.01 * diagonal.sum())
+def _checked(spectrum: Spectrum, A: Matrix, data: Data, count: int) -> Spectrum:
+    """Sums rounded to float32 are good to 1e-5 only if no variance comes of a cancellation."""
+    if data.is_rough:
+        values, axes, rest, _ = spectrum.truncated(count)
+        uncancelled = uncertainty(axes, A.diagonal) / UNIT_ROUNDOFF
+        if (uncancelled > 2 * values).any() or rest < 0.01 * A.diagonal.sum():
+            raise _TooRough
+    return spectrum
 
 
 def _scatter(A: Matrix, data: Data) -> Floats:
@@ -137,15 +139,10 @@ def _scatter(A: Matrix, data: Data) -> Floats:
     return G
 
 
-def _size(A: Matrix, data: Data) -> int:
-    _count_varying(data)
-    return A.size
-
-
 def _count_varying(data: Data) -> int:
     if data.size == 0:
         kind = "constant" if data.options.center else "zero"
-        raise ValueError(f"Every column of X is {kind}, so there is no variance to analyse.")
+        raise NothingVaries(f"Every column of X is {kind}, so there is no variance to analyse.")
     return data.size
 
 

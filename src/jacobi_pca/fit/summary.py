@@ -18,7 +18,7 @@ from ..data import Data, Options, open_data
 from ..data.dense import DenseData
 from ..model import Model
 from ..weights import Weights, as_weights
-from .routes import SIZE_LIMIT, full
+from .routes import SIZE_LIMIT, NothingVaries, solve
 
 Piece = tuple[Floats, Floats]  # rows, and the weight of each
 
@@ -32,6 +32,7 @@ class Summary:
     pieces: tuple[Piece, ...]
     height: int  # the rows in all the pieces
     center: bool
+    is_reduced: bool = False
 
     @classmethod
     def of(cls, table: Any, sample_weight: Any = None, center: bool = True) -> "Summary":
@@ -47,7 +48,7 @@ class Summary:
             return cls(counts, Mean(*np.zeros((2, n_features))), (), 0, center)
         is_short = n_rows <= (n_features if is_sparse(table) else _tallest_stack(n_features))
         pieces = _centred_rows(data, table) if is_short else _factor(data)
-        return cls(counts, data.mean, pieces, sum(len(rows) for rows, _ in pieces), center)
+        return cls(counts, data.mean, pieces, _height(pieces), center, not is_short)
 
     @classmethod
     def of_model(cls, model: Model, counts: Weights) -> "Summary":
@@ -80,11 +81,11 @@ class Summary:
         return merged.reduced() if height > _tallest_stack(self.n_features) else merged
 
     def reduced(self) -> "Summary":
-        """The same summary, in no more rows than there are features."""
-        if self.height <= self.n_features:
+        """The same summary, in no more rows than there are features, none of them the data's."""
+        if self.is_reduced:
             return self
         pieces = _factor(_StackData(self, Options(self.center, standardize=True, ddof=0)))
-        return replace(self, pieces=pieces, height=sum(len(rows) for rows, _ in pieces))
+        return replace(self, pieces=pieces, height=_height(pieces), is_reduced=True)
 
     def stack(self) -> Piece:
         rows, weights = zip(*self.pieces, (np.empty((0, self.n_features)), []), strict=True)
@@ -113,6 +114,10 @@ class _StackData(DenseData):
         return Mean(self.summary.mean.rounded.copy(), self.summary.mean.remainder.copy())
 
 
+def _height(pieces: tuple[Piece, ...]) -> int:
+    return sum(len(rows) for rows, _ in pieces)
+
+
 def _tallest_stack(n_features: int) -> int:
     """Reducing costs about as much as the scatter of 30 d rows; a taller stack costs memory."""
     return max(2 * n_features, min(16 * n_features + 256, 2**23 // n_features))
@@ -120,10 +125,10 @@ def _tallest_stack(n_features: int) -> int:
 
 def _factor(data: Data) -> tuple[Piece, ...]:
     """F = √Λ V D, from the correlation matrix VᵀΛV and the columns' standard deviations D."""
-    G = data.scatter()
-    if len(G) == 0:
+    try:
+        data, (values, axes, *_) = solve(data, min(data.n_rows, data.n_features))
+    except NothingVaries:
         return ()
-    values, axes, *_ = full(data, G, data, len(G))
     rows = np.zeros((len(values), data.n_features))
     rows[:, data.varying] = axes * np.sqrt(values)[:, None]
     rows *= data.column_deviations()
