@@ -26,7 +26,7 @@ def times(
     A: Source, V: Panels, row: int, end: int, out: Numbers, offset: Floats | None = None
 ) -> bool: ...
 def transposed_times(
-    A: Source, Y: Panels, row: int, end: int, column: int, end_column: int
+    A: Source, Y: Floats, row: int, end: int, column: int, end_column: int
 ) -> Floats: ...
 def scatter_times(
     A: Source, V: Panels, row: int, end: int, with_gram: bool

@@ -192,24 +192,29 @@ def times(
 
 
 def transposed_times(
-    Source A, Panels Y, Py_ssize_t row, Py_ssize_t end, Py_ssize_t column, Py_ssize_t end_column
+    Source A, const double[:, :] Y, Py_ssize_t row, Py_ssize_t end, Py_ssize_t column,
+    Py_ssize_t end_column,
 ):
-    """A[row:end, column:end_column]ᵀ Y[row:end]."""
+    """A[row:end, column:end_column]ᵀ Y[row:end]. It is summed as YᵀA, whose tiles are wider."""
     cdef Py_ssize_t width = end_column - column, height = rows_per_block(end - row, width)
-    cdef Block block = Block(height, width)
-    cdef Sums result = Sums(width, Y.n_columns)
-    require(Y.n_rows == A.n_rows)
+    cdef Py_ssize_t count = Y.shape[1], i, j
+    cdef Block block = Block(height, width), factor = Block(height, count)
+    cdef Sums result = Sums(count, width)
+    require(Y.shape[0] == A.n_rows)
     with nogil:
         while row < end:
             A.load(block, row, min(height, end - row), column, width)
+            for i in range(block.n_rows):
+                for j in range(count):
+                    factor.numbers[i * factor.width + j] = Y[row + i, j]
+            row += height
             multiply_add(
-                block.left_transposed(), Y.from_row(row), result.numbers, result.width,
-                width, Y.n_columns, block.n_rows, False,
-                A.lookahead(row + height, min(row + 2 * height, end))
+                factor.left_transposed(), block.right(), result.numbers, result.width,
+                count, width, block.n_rows, False,
+                A.lookahead(row, min(row + height, end))
                 if width == A.n_columns else Lookahead(0, 0),
             )
-            row += height
-    return result.array
+    return result.array.T
 
 
 def scatter_times(Source A, Panels V, Py_ssize_t row, Py_ssize_t end, bint with_gram):
@@ -218,7 +223,7 @@ def scatter_times(Source A, Panels V, Py_ssize_t row, Py_ssize_t end, bint with_
     cdef Py_ssize_t height = rows_per_block(end - row, width)
     cdef Block block = Block(height, width), Y = Block(height, count)
     cdef double* scores = <double*>Y.arena.zeros(Y.height * Y.width, sizeof(double))
-    cdef Sums result = Sums(width, count), products = Sums(count if with_gram else 0, count)
+    cdef Sums result = Sums(count, width), products = Sums(count if with_gram else 0, count)
     cdef Lookahead ahead
     require(V.n_rows == A.n_columns)
     with nogil:
@@ -233,12 +238,12 @@ def scatter_times(Source A, Panels V, Py_ssize_t row, Py_ssize_t end, bint with_
                 Y.numbers[i] = scores[i]
                 scores[i] = 0
             ahead.address += ahead.size
-            multiply_add(block.left_transposed(), Y.right(), result.numbers, result.width,
-                         width, count, block.n_rows, False, ahead)
+            multiply_add(Y.left_transposed(), block.right(), result.numbers, result.width,
+                         count, width, block.n_rows, False, ahead)
             if with_gram:
                 multiply_add(Y.left_transposed(), Y.right(), products.numbers, products.width,
                              count, count, block.n_rows, True, Lookahead(0, 0))
-    return result.array, products.array
+    return result.array.T, products.array
 
 
 def remove_mean(double[:, :] matrix, const double[:] sums, double inverse_count):

@@ -33,7 +33,9 @@ typedef real_bits vec_bits VECTOR_OF(real_bits);
 typedef double vec_double VECTOR_OF(double);
 #define lane(x, i) (x)[i]
 #define add_to_doubles(sums, x) (*(vec_double *)(sums) += __builtin_convertvector(x, vec_double))
+/* Hints that memory is wanted: later, in the second-level cache, or at once, in the first. */
 #define prefetch(address) __builtin_prefetch((const void *)(address), 0, 2)
+#define prefetch_now(address) __builtin_prefetch((const void *)(address), 0, 3)
 /* Keeps the compiler from holding on to more loaded values than there are registers. */
 #define reload_memory() __asm__ volatile("" ::: "memory")
 /* Loops unroll into registers only once their bounds, passed as arguments, are constants. */
@@ -50,6 +52,7 @@ typedef real_bits vec_bits;
 #define lane(x, i) (x)
 #define add_to_doubles(sums, x) (*(sums) += (x))
 #define prefetch(address) ((void)(address))
+#define prefetch_now prefetch
 #define reload_memory() ((void)0)
 static inline vec if_greater(vec a, vec b, vec then, vec otherwise) { return a > b ? then : otherwise; }
 #endif

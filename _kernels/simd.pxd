@@ -23,3 +23,4 @@ cdef extern from "simd.h" nogil:
     void add_to_doubles(double* sums, vec x)
     void prefetch(size_t address)
     void reload_memory()
+    void prefetch_now(size_t address)

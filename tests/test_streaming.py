@@ -176,8 +176,10 @@ def test_fit_starts_afresh():
 
 
 def test_a_pickled_stream_goes_on():
-    resumed = pickle.loads(pickle.dumps(PCA(2).partial_fit(X[:60])))
-    assert_same_bits(resumed.partial_fit(X[60:]), feed(PCA(2), np.split(X, 2)))
+    original = PCA(2).partial_fit(X[:60])
+    resumed = pickle.loads(pickle.dumps(original))
+    assert_same_bits(resumed.partial_fit(X[60:]), original.partial_fit(X[60:]))
+    assert_keeps_promise(resumed, X)
 
 
 def test_the_state_does_not_grow_with_the_stream():

@@ -66,12 +66,15 @@ def refine(
 def _drop_noise(coupling: Floats, values: Floats, doubtful: Indices, noise: Floats) -> None:
     """Noise in the scores of an axis in large units would pass for a tie to one in small units."""
     lengths = np.sqrt(values)
+    sizes = np.abs(coupling)
+    sizes[doubtful, np.arange(len(doubtful))] = 0
+    clear_lengths = np.where(lengths > 8 * noise, lengths, np.inf)
+    if (sizes > 0.3 * np.outer(clear_lengths, clear_lengths[doubtful])).any():
+        return  # H is far from diagonal, and changing single entries could make it indefinite
     explained = (np.outer(noise, lengths[doubtful]) + np.outer(lengths, noise[doubtful])) / 4
     harmless = _SMALL_ANGLE * np.repeat(values[:, None], len(doubtful), axis=1)
     harmless[doubtful] = np.maximum(harmless[doubtful], harmless[doubtful].T)
-    sizes = np.abs(coupling)
     coupling[(sizes <= explained) & (sizes > harmless)] = 0
-    coupling[doubtful, np.arange(len(doubtful))] = values[doubtful]
 
 
 def _turn_small_angles(

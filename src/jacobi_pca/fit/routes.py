@@ -14,6 +14,7 @@ from ..data.base import Matrix, Transposed
 from ..eigen import decompose_semidefinite
 from ..eigen.basis import polish
 from ..native.dense import DenseProducts
+from .duplicates import Merged
 from .krylov import InDoubt, Lanczos, TooSlow, basis_capacity, step_overhead
 from .leading import leading
 from .refinement import TRUSTED, refine, uncertainty
@@ -109,6 +110,9 @@ def _iterate_on_scatter(A: Matrix, data: Data, count: int, G: Floats) -> Spectru
 
 def full(A: Matrix, G: Floats, data: Data, count: int) -> Spectrum:
     """Jacobi's method on all of G = AᵀA, and a second look at the data if that leaves a doubt."""
+    if merged := Merged.if_any(A, G):
+        spectrum = full(merged, merged.scatter(), data, count)
+        return spectrum._replace(axes=merged.expand(spectrum.axes.T).T)
     values, axes = decompose_semidefinite(G)
     diagonal = G.diagonal()
     max_rank = min(data.counts.n_positive - data.options.center, data.n_rows)

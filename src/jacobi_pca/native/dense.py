@@ -132,11 +132,8 @@ class DenseProducts:
 
     def transposed_times(self, Y: Floats) -> Floats:
         """AᵀY."""
-        panels = self._kernels.Panels(Y)
         (total,) = sum_over_tasks(
-            lambda rows, strip: (
-                self._kernels.transposed_times(self._source, panels, *rows, *strip),
-            ),
+            lambda rows, strip: (self._kernels.transposed_times(self._source, Y, *rows, *strip),),
             *plan(self.n_rows, self.n_columns, self._work(2 * Y.shape[1])),
             self.n_columns,
         )
