@@ -9,6 +9,7 @@ include "shuffles.pxi"
 include "tile.pxi"
 include "convert.pxi"
 include "source.pxi"
+include "shift.pxi"
 
 import numpy as np
 
@@ -244,15 +245,6 @@ def scatter_times(Source A, Panels V, Py_ssize_t row, Py_ssize_t end, bint with_
                 multiply_add(Y.left_transposed(), Y.right(), products.numbers, products.width,
                              count, count, block.n_rows, True, Lookahead(0, 0))
     return result.array.T, products.array
-
-
-def remove_mean(double[:, :] matrix, const double[:] sums, double inverse_count):
-    """matrix -= sums sumsᵀ / count."""
-    cdef Py_ssize_t i, j
-    with nogil:
-        for i in range(matrix.shape[0]):
-            for j in range(matrix.shape[0]):
-                matrix[i, j] -= (sums[i] * sums[j]) * inverse_count
 
 
 def mirror(double[:, :] matrix):

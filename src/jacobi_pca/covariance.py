@@ -70,8 +70,7 @@ class Covariance:
     @property
     def matrix(self) -> Floats:
         self._require_rows(max(2, self.ddof + 1), "A covariance")
-        with np.errstate(over="ignore"):
-            return _rescaled(self._scatter / (self.n_samples - self.ddof), 1 / self._unit)
+        return _rescaled(self._scatter / (self.n_samples - self.ddof), self._unit, -1)
 
     def _absorb(self, count: int, unit: Floats, mean: Mean, scatter: Floats) -> Self:
         """Chan, Golub and LeVeque's update: S = S₁ + S₂ + δδᵀ n₁n₂/n, δ being mean₂ - mean₁."""
@@ -115,9 +114,10 @@ def _extent(unit: Floats, mean: Mean, scatter: Floats) -> Floats:
         return np.maximum(np.abs(mean.rounded), np.sqrt(scatter.diagonal())) / unit
 
 
-def _rescaled(matrix: Floats, powers_of_two: Floats) -> Floats:
-    """matrix[i, j] * p[i] * p[j], with no overflow on the way."""
-    if (powers_of_two == 1).all():
+def _rescaled(matrix: Floats, powers_of_two: Floats, power: int = 1) -> Floats:
+    """matrix[i, j] * (p[i] * p[j]) ** power, with no overflow on the way."""
+    if not np.count_nonzero(powers_of_two - 1):
         return matrix
-    exponents = np.frexp(powers_of_two)[1] - 1
-    return np.ldexp(matrix, exponents + exponents[:, None])
+    exponents = (np.frexp(powers_of_two)[1] - 1) * power
+    with np.errstate(over="ignore"):
+        return np.ldexp(matrix, exponents + exponents[:, None])

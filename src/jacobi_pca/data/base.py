@@ -1,7 +1,6 @@
 """What the routes know of the data: the matrix A, through a few products."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,10 +65,10 @@ class Data(Matrix):
         self.n_stored: int = X.size
         self.weights = weights
         self.options = options
+        self._moments: Moments | None = None
 
-    @property
     @abstractmethod
-    def moments(self) -> Moments: ...
+    def _measure(self) -> Moments: ...
 
     @abstractmethod
     def gram(self) -> Floats:
@@ -99,37 +98,45 @@ class Data(Matrix):
     @property
     def mean(self) -> Mean:
         """In the data's own units."""
-        return self.moments.mean.times(1 / self.moments.unit)
+        unit, mean, _, is_rescaled = self.moments
+        return mean.times(1 / unit) if is_rescaled else mean
 
-    @cached_property
+    @property
+    def moments(self) -> Moments:
+        if self._moments is None:
+            self._moments = self._measure()
+        return self._moments
+
+    @property
     def varying(self) -> Indices:
         """The column of the data behind each column of A."""
         return self.moments.squares.nonzero()[0]
 
     @property
     def size(self) -> int:
-        return len(self.varying)
+        return int(np.count_nonzero(self.moments.squares))
 
-    @cached_property
+    @property
     def common_unit(self) -> float:
         """A power of two that keeps AᵀA in range, without standardizing."""
-        unit, _, squares = self.moments
-        if not np.count_nonzero(unit - 1):
+        unit, _, squares, is_rescaled = self.moments
+        if not is_rescaled:
             return 1.0
-        own_units = unit_for(np.sqrt(squares[self.varying])) * 2.0**150
         with np.errstate(over="ignore"):
-            return min(float((own_units * unit[self.varying]).min(initial=np.inf)), 2.0**1000)
+            own_units = unit_for(np.sqrt(squares)) * 2.0**150 * unit
+        return float(own_units[self.varying].min(initial=2.0**1000))
 
-    @cached_property
+    @property
     def gain(self) -> Floats:
         """What turns each centred column of X * unit into a column of A."""
         if self.options.standardize:
             return 1 / np.sqrt(self.moments.squares[self.varying])
         return self.common_unit / self.moments.unit[self.varying]
 
-    @cached_property
+    @property
     def diagonal(self) -> Floats:
-        return self.moments.squares[self.varying] * self.gain * self.gain
+        gain = self.gain
+        return self.moments.squares[self.varying] * gain * gain
 
     @property
     def divisor(self) -> float:
@@ -156,7 +163,7 @@ class Transposed(Matrix):
     def size(self) -> int:
         return self.data.n_rows
 
-    @cached_property
+    @property
     def diagonal(self) -> Floats:
         """Only its total is right, which is enough: wide data is solved to accuracy in norm."""
         return np.full(self.size, self.data.diagonal.sum() / self.size)

@@ -1,7 +1,5 @@
 """An array in memory, or mapped from a file. The kernels read it in blocks, as it is."""
 
-from functools import cached_property
-
 import numpy as np
 
 from ..arrays import Floats, Numbers
@@ -19,37 +17,37 @@ class DenseData(Data):
         self.can_be_rough = X.dtype == np.float32 and weights.roots is None
         self.is_rough = is_rough
         self.needs_centring = options.center
-        self._moments: Moments | None = None
+        self._centred: DenseProducts | None = None
 
     def roughly(self) -> Data:
         return DenseData(self.X, self.weights, self.options, is_rough=True)
 
-    def _measure(self, with_scatter: bool) -> tuple[Moments, Floats | None]:
-        return measure(self.X, self.weights, self.needs_centring, with_scatter, self.is_rough)
-
-    @property
-    def moments(self) -> Moments:
-        if self._moments is None:
-            self._moments, _ = self._measure(with_scatter=False)
-        return self._moments
+    def _measure(self) -> Moments:
+        return measure(self.X, self.weights, self.needs_centring, False, self.is_rough)[0]
 
     def scatter(self) -> Floats:
-        moments, matrix = self._measure(with_scatter=True)
+        moments, matrix = measure(self.X, self.weights, self.needs_centring, True, self.is_rough)
         assert matrix is not None
         self._moments = self._moments or moments
-        if self.options.standardize or self.common_unit != 1 or moments is not self._moments:
+        if self.options.standardize or moments.is_rescaled or self._moments.is_rescaled:
             gain = self.gain * (self._moments.unit / moments.unit)[self.varying]
             matrix *= gain
             matrix *= gain[:, None]
         return matrix
 
-    @cached_property
+    @property
     def _products(self) -> DenseProducts:
-        unit, mean, _ = self.moments
-        columns = None if self.size == self.n_features else self.varying
-        constants = np.vstack([np.take([unit, *mean], self.varying, axis=1), self.gain])
-        in_float32_range = self.is_rough and 2.0**-60 < self.diagonal.max() < 2.0**60
-        return DenseProducts(self.X, constants, columns, self.weights.roots, in_float32_range)
+        if self._centred is None:
+            unit, mean, _, is_rescaled = self.moments
+            constants, columns = np.array([unit, *mean, unit]), None
+            if self.size < self.n_features:
+                constants, columns = constants.take(self.varying, axis=1), self.varying
+            constants[3] = self.gain
+            in_float32 = self.is_rough and not is_rescaled
+            self._centred = DenseProducts(
+                self.X, constants, columns, self.weights.roots, in_float32
+            )
+        return self._centred
 
     def gram(self) -> Floats:
         return self._products.gram()

@@ -4,7 +4,6 @@ Subtracting the mean m after a product cancels digits if m is large beside the s
 column with over half its weight on stored entries, so those columns alone are centred explicitly.
 """
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,36 @@ from ..arrays import Floats, slabs
 from ..centring import Mean, Moments, measure, unit_for
 from ..native.dense import DenseProducts
 from ..native.sparse import ENTRY_COST, SparseProducts, as_float_rows, replace_columns
-from .base import Data
+from ..weights import Weights
+from .base import Data, Options
 
 
 class SparseData(Data):
-    @cached_property
-    def _roots(self) -> Floats:
-        return np.ones(self.n_rows) if self.weights.roots is None else self.weights.roots
+    def __init__(self, X: Any, weights: Weights, options: Options) -> None:
+        super().__init__(X, weights, options)
+        self._roots = np.ones(self.n_rows) if weights.roots is None else weights.roots
 
-    @cached_property
-    def _measured(self) -> tuple[Moments, Any, Floats]:
+    def _measure(self) -> Moments:
+        """Take the moments, and build S and m."""
+        self._moments, S, implicit = self._centre()
+        if self.size < self.n_features:
+            S = S[:, self.varying]
+            S.sort_indices()
+        _scale_columns(S, self.gain)
+        self._S, self._m = S, implicit[self.varying] * self.gain
+        return self._moments
+
+    @property
+    def _factors(self) -> tuple[Any, Floats]:
+        if self._moments is None:
+            self._measure()
+        return self._S, self._m
+
+    @property
+    def _products(self) -> SparseProducts:
+        return SparseProducts(self._factors[0])
+
+    def _centre(self) -> tuple[Moments, Any, Floats]:
         """The moments, and S and m for all the columns of X * unit."""
         S = as_float_rows(self.X)
         if self.weights.roots is not None:
@@ -32,7 +51,8 @@ class SparseData(Data):
         largest = np.zeros(self.n_features)
         for part in slabs(S.nnz, 1):
             np.maximum.at(largest, S.indices[part], np.abs(S.data[part]))
-        unit = np.where((largest < 2.0**150) & (largest > 2.0**-150), 1.0, unit_for(largest))
+        unit = unit_for(largest)
+        unit[(unit < 2.0**150) & (unit > 2.0**-150)] = 1
         _scale_columns(S, unit)
 
         total = self.weights.scaled_total
@@ -52,26 +72,7 @@ class SparseData(Data):
             )
             unit[filled], squares[filled], implicit[filled] = exact.unit, exact.squares, 0
             mean.rounded[filled], mean.remainder[filled] = exact.mean
-        return Moments(unit, mean, squares), S, implicit
-
-    @property
-    def moments(self) -> Moments:
-        return self._measured[0]
-
-    @cached_property
-    def _factors(self) -> tuple[Any, Floats]:
-        """S and m of A."""
-        moments, S, implicit = self._measured
-        if self.size < self.n_features:
-            S = S[:, self.varying]
-            S.sort_indices()
-        _scale_columns(S, self.gain)
-        self._measured = moments, None, implicit  # so that only one copy is kept
-        return S, implicit[self.varying] * self.gain
-
-    @cached_property
-    def _products(self) -> SparseProducts:
-        return SparseProducts(self._factors[0])
+        return Moments(unit, mean, squares, bool((unit != 1).any())), S, implicit
 
     def scatter(self) -> Floats:
         _, m = self._factors

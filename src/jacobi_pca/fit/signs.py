@@ -8,15 +8,14 @@ import numpy as np
 
 from ..arrays import Floats, slabs
 from ..model import Model
-
-_TIED = 1 - 2.0**-30  # entries closer to the largest than this differ only by rounding
+from ..native import kernels
 
 
 def peaks(rows: Floats) -> Floats:
-    """The entry of each row that is largest in size; among ties, the first."""
-    sizes = np.abs(rows)
-    first = (sizes >= sizes.max(axis=1, keepdims=True) * _TIED).argmax(axis=1)
-    return rows[np.arange(len(rows)), first]
+    """The entry of each row that is largest in size; among ties to within rounding, the first."""
+    found = np.empty(len(rows))
+    kernels.jacobi.find_peaks(rows, found)
+    return found
 
 
 def orient_by_loadings(components: Floats) -> None:

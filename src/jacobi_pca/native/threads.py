@@ -17,6 +17,8 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_LEAST_WORK, _MOST_WORK = 1e7, 3e9  # of a task, in floating-point operations
+
 _limit: ContextVar[int | None] = ContextVar("jacobi_pca_threads", default=None)
 _executor: ThreadPoolExecutor
 
@@ -105,9 +107,9 @@ def split(length: int, work: float, shortest: int = 16) -> list[tuple[int, int]]
     A task should outlast the waking of a thread, and end soon after Ctrl-C. Between those limits
     their number is a power of two, which most thread counts divide.
     """
-    wanted = min(int(work / 1e7), length // shortest, 32)
-    n_tasks = max(1 << max(wanted.bit_length() - 1, 0), int(work / 3e9))
-    if n_tasks == 1:
+    if work < 2 * _LEAST_WORK:
         return [(0, length)]
+    wanted = min(int(work / _LEAST_WORK), length // shortest, 32)
+    n_tasks = max(1 << max(wanted.bit_length() - 1, 0), int(work / _MOST_WORK))
     step = -(-length // (16 * n_tasks)) * 16
     return [(start, min(start + step, length)) for start in range(0, length, step)]
