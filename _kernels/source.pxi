@@ -2,51 +2,11 @@
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 
-from simd cimport LANES, add_to_doubles, real, splat, vabs, vec
+from simd cimport LANES, real, splat, vabs, vec
 
 
 cdef enum:
     PATCH_ROWS = 8  # rows centred together, while a column's constants are in registers
-    BLOCK_MULTIPLE = 16  # of LANES, TILE_ROWS and PATCH_ROWS, on every CPU
-
-
-@cython.final
-@cython.internal
-cdef class Block:
-    """A rectangle of centred data that fits in cache, and the moments of its columns."""
-
-    cdef Arena arena
-    cdef real* numbers
-    cdef real* staging  # LANES columns of column-major data, on their way to being transposed
-    cdef vec* moments  # three rows: Σ a √w, Σ a² and Σ |a|; or NULL if they are not wanted
-    cdef Py_ssize_t width, height, n_rows, n_columns
-
-    def __cinit__(self, Py_ssize_t max_rows, Py_ssize_t max_columns, bint with_moments=False):
-        self.arena = Arena()
-        self.height = round_up(max_rows, BLOCK_MULTIPLE)
-        self.width = padded_width(max_columns)
-        self.numbers = <real*>self.arena.zeros(
-            (self.height + 3) * self.width + LANES * self.height, sizeof(real)
-        )
-        if with_moments:
-            self.moments = as_vectors(self.numbers + self.height * self.width)
-        self.staging = self.numbers + (self.height + 3) * self.width
-
-    cdef inline Strided left(self) noexcept nogil:
-        return Strided(self.numbers, self.width, 1)
-
-    cdef inline Strided left_transposed(self) noexcept nogil:
-        return Strided(self.numbers, 1, self.width)
-
-    cdef inline Strided right(self) noexcept nogil:
-        return Strided(self.numbers, PANEL_WIDTH, self.width)
-
-    cdef void flush_moments(self, double* totals) noexcept nogil:
-        """Short sums are added to long ones, so that rounding errors stay few."""
-        cdef Py_ssize_t j
-        for j in range(3 * self.width // LANES):
-            add_to_doubles(&totals[j * LANES], self.moments[j])
-            self.moments[j] = splat(0)
 
 
 @cython.final
@@ -61,7 +21,8 @@ cdef class Source:
     cdef Py_buffer view
     cdef Kind kind
     cdef const double[::1] root_weights
-    cdef bint weighted, column_major, all_columns
+    cdef bint weighted, column_major, all_columns, has_constants, is_rescaled
+    cdef bint holds_lanes  # X is rows of floats, of the type of the lanes
     cdef readonly Py_ssize_t n_rows, n_columns
     cdef Py_ssize_t row_step, column_step  # in elements
     cdef Py_ssize_t* column_offsets
@@ -90,6 +51,12 @@ cdef class Source:
         self.column_step = self.view.strides[1] // self.view.itemsize
         self.column_major = self.row_step == 1 and self.view.shape[0] > 1
         self.all_columns = columns is None
+        self.has_constants = constants is not None
+        self.holds_lanes = (
+            self.kind.is_native and self.kind.is_float and self.kind.size == sizeof(real)
+            and self.all_columns and self.column_step == 1 and not self.column_major
+            and self.row_step >= self.view.shape[1]
+        )
         self.weighted = root_weights is not None
         self.root_weights = root_weights
         self.n_rows = self.view.shape[0]
@@ -114,6 +81,7 @@ cdef class Source:
                 self.unit[j] = self.gain[j] = 1
                 continue
             self.unit[j] = constants[0, j]
+            self.is_rescaled |= constants[0, j] != 1
             self.gain[j] = constants[3, j]
             if self.kind.size == 8 and not self.kind.is_float:
                 self.origins[j] = constants[1, j] / constants[0, j]
@@ -127,6 +95,10 @@ cdef class Source:
 
     def __dealloc__(self):
         PyBuffer_Release(&self.view)
+
+    cdef bint can_stay_in_place(self) noexcept:
+        """Whether X - shift can be taken straight from the caller's memory."""
+        return self.holds_lanes and not self.is_rescaled and self.n_columns >= LANES
 
     cdef inline const char* address(self, Py_ssize_t row, Py_ssize_t offset) noexcept nogil:
         return <const char*>self.view.buf + (row * self.row_step + offset) * self.view.itemsize
@@ -201,11 +173,6 @@ cdef class Source:
         cdef Py_ssize_t first = 0, i, raw_width
         cdef int patch_rows
         cdef const real* raw
-        cdef bint usable_as_stored = (
-            self.kind.is_native and self.kind.is_float and self.kind.size == sizeof(real)
-            and self.all_columns and self.column_step == 1 and not self.column_major
-            and self.row_step >= self.view.shape[1]
-        )
         # The last vector of a row reads on into the rows below, which the final rows lack.
         cdef bint overhangs = n_columns % LANES != 0
         cdef Py_ssize_t safe_rows = self.n_rows - (LANES if overhangs else 0)
@@ -217,7 +184,7 @@ cdef class Source:
             patch_rows = <int>min(n_rows - first, PATCH_ROWS)
             raw = &block.numbers[first * block.width]
             raw_width = block.width
-            if usable_as_stored and row + first + patch_rows <= safe_rows:
+            if self.holds_lanes and row + first + patch_rows <= safe_rows:
                 raw = <const real*>self.address(row + first, column)
                 raw_width = self.row_step
             elif not self.column_major:

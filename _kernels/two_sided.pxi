@@ -98,7 +98,7 @@ def two_sided(
 ):
     """Solve a flattened stack: ascending values, vectors in columns. Return an `Outcome`."""
     cdef Py_ssize_t count = values.shape[0] // size, first = 0
-    cdef Py_ssize_t n_lanes, m, p, k, rank
+    cdef Py_ssize_t n_lanes, m, p, k, rank, start
     cdef Arena arena = Arena()
     cdef vec* a = <vec*>arena.zeros(2 * size * (size + 1), sizeof(vec))
     cdef vec* v = a + size * size
@@ -123,8 +123,9 @@ def two_sided(
                 for m in range(n_lanes):
                     for p in range(size):
                         rank = <Py_ssize_t>lane(work[p], m)
-                        values[(first + m) * size + rank] = lane(a[p * size + p], m) / scales[m]
+                        start = (first + m) * size
+                        values[start + rank] = lane(a[p * size + p], m) / scales[m]
                         for k in range(size):
-                            vectors[((first + m) * size + k) * size + rank] = lane(v[p * size + k], m)
+                            vectors[(start + k) * size + rank] = lane(v[p * size + k], m)
             first += LANES
     return <int>outcome

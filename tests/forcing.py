@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from math import inf
 from unittest import mock
 
-from jacobi_pca.data.dense import DenseData
-from jacobi_pca.data.sparse import SparseData
-from jacobi_pca.fit import routes
+from jacobi_pca.fit import costs, routes
 from jacobi_pca.fit.leading import leading
 
 OPERATORS = ["data", "scatter"]  # what the iteration multiplies by
@@ -19,8 +17,8 @@ MAX_PRODUCTS = 1_000
 @contextmanager
 def leading_route(operator, block=None):
     """Iterate for as long as it takes. Blocks of 2 let a table of 40 columns hold the basis."""
-    blocks = {"_SMALL_BLOCK": block, "_LARGE_BLOCK": block} if block else {}
-    square_cost = inf if operator == "data" else -inf
+    blocks = (block,) if block else costs.BLOCKS
+    on_data, budget = costs.on_data, inf if operator == "data" else 0
     products = []
 
     def watched(A, lanczos, *arguments):
@@ -33,9 +31,11 @@ def leading_route(operator, block=None):
         return leading(A, lanczos, *arguments)
 
     with (
-        mock.patch.multiple(routes, _jacobi_cost=lambda size: float(size) ** 20, **blocks),
-        mock.patch.object(DenseData, "square_cost", return_value=square_cost),
-        mock.patch.object(SparseData, "square_cost", return_value=square_cost),
+        mock.patch.multiple(costs, BLOCKS=blocks, beats_jacobi=lambda size, count: True),
+        mock.patch.object(
+            costs, "on_data", lambda *a, **k: on_data(*a, **k)._replace(budget=budget)
+        ),
+        mock.patch.object(costs.Plan, "until", lambda plan, cost: plan._replace(budget=inf)),
         mock.patch.object(routes, "leading", watched),
     ):
         yield

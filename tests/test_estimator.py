@@ -68,6 +68,23 @@ def test_score_is_the_normal_density_of_the_models_covariance(shape, k, standard
     assert_allclose(pca.score_samples(table), expected, rtol=1e-10)
 
 
+def test_precision_with_mixed_units_and_components_left_out():
+    table = ordinary(60, 4) * [1e9, 1e9, 1, 1e-6]
+    units = table.std(axis=0)
+    expected = np.linalg.inv(np.corrcoef(table.T)) * 59 / 60
+    # With one direction left out, the noise variance is that direction's own.
+    found = PCA(3).fit(table).get_precision() * np.outer(units, units)
+    assert_allclose(found, expected, atol=1e-9)
+
+
+def test_score_with_mixed_units_and_components_left_out():
+    table = ordinary(60, 4) * [1e9, 1e9, 1, 1e-6]
+    units = table.std(axis=0)
+    normal = scipy.stats.multivariate_normal(table.mean(axis=0) / units, np.cov((table / units).T))
+    expected = normal.logpdf(table / units) - np.log(units).sum()
+    assert_allclose(PCA(3).fit(table).score_samples(table), expected, rtol=1e-9)
+
+
 def test_no_components_leaves_the_mean():
     pca = PCA(0).fit(X)
     assert pca.components_.shape == (0, 7)
@@ -190,6 +207,11 @@ def test_survey_weights_may_have_any_total_with_ddof_0(rng, total):
     pca = PCA(ddof=0).fit(X, sample_weight=total * weights)
     expected = np.linalg.eigvalsh(np.cov(X.T, aweights=weights, ddof=0))[::-1]
     assert_allclose(pca.explained_variance_, expected, rtol=1e-10)
+
+
+def test_weights_may_pick_fewer_rows_than_there_are_columns():
+    table, chosen = ordinary(3000, 30), np.arange(3000) % 200 == 0
+    assert_same_fit(PCA().fit(table, sample_weight=chosen), PCA().fit(table[chosen]))
 
 
 @pytest.mark.parametrize("sign", ["loadings", "scores"])

@@ -188,6 +188,7 @@ def test_bad_value_in_a_column_that_was_constant_is_still_refused():
         (scipy.sparse.csr_array(X + 1j), "[Cc]omplex"),
         (with_cell("many"), "text|string|number"),
         (pd.DataFrame(X, columns=NAMES).assign(species="cat"), "species"),
+        (pd.DataFrame(X, columns=NAMES).assign(postcode="01234"), "postcode"),
     ],
 )
 def test_what_is_not_a_table_of_real_numbers(table, message):

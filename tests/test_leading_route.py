@@ -1,11 +1,13 @@
 """A few components of a large table: the iteration must agree with the full decomposition."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 import scipy.sparse
 from forcing import OPERATORS, leading_route
 from numpy.testing import assert_allclose, assert_array_equal
-from problems import ordinary, with_spectrum
+from problems import generator, ordinary, with_spectrum
 from promise import assert_same_bits
 
 from jacobi_pca import PCA
@@ -70,6 +72,18 @@ def test_more_components_than_the_rank(rng, shape, operator):
     assert_array_equal(pca.explained_variance_[3:], 0)
     assert pca.noise_variance_ == 0
     assert_allclose(pca.components_, PCA().fit(X).components_[:7], atol=1e-9)
+
+
+@pytest.mark.parametrize("operator", [*OPERATORS, None])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("n_distinct", [2, 7, 14])
+def test_a_few_distinct_rows_repeated(n_distinct, dtype, operator, problem_seed):
+    rng = generator(n_distinct, dtype, operator, problem_seed)
+    X = rng.standard_normal((n_distinct, 340)).astype(dtype)[rng.integers(n_distinct, size=600)]
+    with leading_route(operator) if operator else nullcontext():
+        pca = PCA(16).fit(X)
+    assert np.count_nonzero(pca.explained_variance_) == n_distinct - 1
+    assert_allclose(pca.explained_variance_ratio_.sum(), 1, rtol=1e-5)
 
 
 @every_route

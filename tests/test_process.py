@@ -137,6 +137,21 @@ def test_fits_from_several_threads_at_once():
         assert_same_bits(pca, alone)
 
 
+def test_fit_in_a_thread_that_outlives_the_main_one():
+    script = """
+import threading, numpy as np
+from jacobi_pca.fit import fit_model
+
+def late():
+    threading.main_thread().join()
+    print(len(fit_model(np.random.default_rng(0).random((100_000, 30))).components))
+
+threading.Thread(target=late).start()
+"""
+    child = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert child.stdout == "30\n", child.stderr
+
+
 def test_one_streamed_model_serves_several_threads():
     X = ordinary(2_000, 60)
     pca, expected = PCA().partial_fit(X), PCA().partial_fit(X).transform(X)

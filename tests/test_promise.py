@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 import scipy.sparse
 from forcing import OPERATORS, leading_route
-from problems import TRAITS, generator, hard, integers, ordinary, with_zeros
-from promise import assert_keeps_promise, exact_and_tolerance
+from numpy.testing import assert_allclose
+from problems import TRAITS, generator, hard, integers, ordinary, with_spectrum, with_zeros
+from promise import U, assert_keeps_promise, exact_and_tolerance
 
 from jacobi_pca import PCA
 from jacobi_pca.validation.exact import ExactPCA
@@ -48,6 +49,19 @@ def test_options(shape, dtype, options, problem_seed):
     rng = generator(shape, dtype, options, problem_seed)
     X = np.asarray(hard(rng, *size(rng, shape), dtype=dtype), order=rng.choice(["C", "F"]))
     assert_keeps_promise(PCA(any_k(rng, X), ddof=int(rng.integers(2)), **options).fit(X), X)
+
+
+@pytest.mark.parametrize(
+    ("test", "arguments"),
+    [
+        (test_each_trait, ("blocked", "several", 27)),
+        (test_options, ("square", np.float32, OPTIONS[1], 8)),
+        (test_options, ("square", np.float64, OPTIONS[3], 14)),
+        (test_options, ("tall", np.float32, OPTIONS[3], 22)),
+    ],
+)
+def test_rare_problems_that_are_hard_on_refinement(test, arguments):
+    test(*arguments)
 
 
 @pytest.mark.parametrize("dtype", [*INTEGERS, np.int64, np.uint64])
@@ -137,6 +151,18 @@ def test_a_power_of_two_changes_only_the_units(shape, problem_seed):
         scaled = PCA().fit(X * 2.0**exponent).model_
         error = np.abs(scaled.deviations * 2.0**-exponent - plain.model_.deviations)
         assert np.all(error <= tolerance[: len(error)] * plain.model_.deviations)
+
+
+@pytest.mark.parametrize("shape", [(300, 120), (120, 300)], ids=["tall", "wide"])
+@pytest.mark.parametrize("center", [True, False])
+def test_no_variance_is_invented_among_many_null_directions(shape, center, problem_seed):
+    """Too large for exact arithmetic, but LAPACK's SVD is right to within a few u·σ₁."""
+    rng = generator("invented", shape, center, problem_seed)
+    levels = np.cumprod(10 ** -rng.uniform(0, 2, 5))
+    X = with_spectrum(rng, *shape, levels.repeat(8))  # its mean is 0 already
+    expected = np.linalg.svd(X, compute_uv=False)
+    found = PCA(center=center).fit(X).singular_values_
+    assert_allclose(found, expected, rtol=1e-10, atol=100 * U * expected[0])
 
 
 def test_the_check_notices_a_small_error():

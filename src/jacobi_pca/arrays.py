@@ -140,6 +140,9 @@ def _from_objects(X: Numbers, name: str) -> Numbers:
             times = np.array([type(item) is kind and np.isnat(item) for item in X.flat])
             _refuse_first(times.reshape(X.shape), name, "a missing value (NaT)")
             raise TypeError(f"{name} holds dates or durations; convert them to numbers.")
+        if issubclass(kind, str | bytes):  # even "01234", which is no quantity
+            where = np.array([isinstance(item, str | bytes) for item in X.flat]).reshape(X.shape)
+            _refuse_first(where, name, f"text ({X[where][0]!r})")
         if issubclass(kind, complex | np.complexfloating):
             raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
     if kinds <= {int, bool} and all(abs(item) < 2**63 for item in X.flat):

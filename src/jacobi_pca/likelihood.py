@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Floats, is_sparse, refuse_non_finite, slabs
+from .eigen.basis import project_out
 from .model import Model
 from .native import kernels
 from .native.dense import DenseProducts, matmul
@@ -28,9 +29,8 @@ def precision(model: Model) -> Floats:
     axes, deviations = _spanning_axes(model)
     whitening = axes / deviations[:, None] / model.scale
     if model.noise_deviation > 0:
-        outside = np.eye(len(model.mean)) - _gram(axes)
         inverse_noise = 1 / (model.noise_deviation * model.scale)
-        return _gram(whitening) + outside * inverse_noise * inverse_noise[:, None]
+        return _gram(whitening) + _complement(axes) * inverse_noise * inverse_noise[:, None]
     if model.standardize and len(axes) < len(model.mean):
         support, _ = _support(axes, model.scale)
         whitening = matmul(matmul(whitening, support.T), support)
@@ -59,10 +59,23 @@ def log_density(model: Model, X: Any) -> Floats:
             continue
         residuals = centred - matmul(scores, axes)
         if noise > 0:
+            if deviations.max(initial=0) > 1e4 * noise:  # its rounding would rival the noise
+                residuals, _ = project_out(axes, residuals)
             squares[rows] += _row_squares(residuals / noise)
         else:
             squares[rows][_is_off_support(model, centred, residuals, X.dtype)] = np.inf
     return -squares / 2 - constant
+
+
+def _complement(axes: Floats) -> Floats:
+    """P = I - VᵀV. Rows that this cancels, of features in large units, come from P = PP."""
+    P = np.eye(axes.shape[1]) - _gram(axes)
+    cancelled = np.flatnonzero(P.diagonal() < 0.5)
+    if len(cancelled):
+        rows, _ = project_out(axes, P[cancelled])
+        P[cancelled], P[:, cancelled] = rows, rows.T
+        P[np.ix_(cancelled, cancelled)] = _gram(rows.T)
+    return P
 
 
 def _is_off_support(model: Model, centred: Floats, residuals: Floats, dtype: Any) -> Any:

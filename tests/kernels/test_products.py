@@ -39,6 +39,7 @@ def check_products(products, A, count, roots=1):
     assert_array_equal(products.gram(), A @ A.T)
     assert_array_equal(products.times(V), A @ V)
     assert_array_equal(products.transposed_times(Y), A.T @ Y)
+    assert_array_equal(products.scatter_times(V)[0], A.T @ (A @ V))
     image, gram = products.scatter_times(V, with_gram=True)
     assert_array_equal(image, A.T @ (A @ V))
     assert_array_equal(gram, (A @ V).T @ (A @ V))
@@ -76,6 +77,23 @@ def test_every_type_in_every_layout(layout):
         check_products(DenseProducts(X, constants, columns, roots), A * roots[:, None], 5, roots)
 
 
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+def test_a_few_vectors_against_floats_read_in_place(dtype):
+    random = np.random.default_rng(4)
+    for d, count in product([1, 3, 4, 15, 16, 17, 95, 96, 97, 511, 1025, 2063], [1, 2, 3, 5, 6]):
+        values = random.integers(0, 4, (random.choice(EDGES[:-1]), d))
+        X = np.hstack([values, np.full((len(values), 5), np.nan)]).astype(dtype)[:, :d]
+        shift, remainder, gain = random.integers(0, 3, (3, d))
+        roots = random.integers(0, 2, len(X)) * 0.5
+        A, constants = (
+            (values - shift - remainder) * gain,
+            np.array([np.ones(d), shift, remainder, gain]),
+        )
+        for weights, factor in [(None, np.ones(len(X))), (roots, roots)]:
+            products = DenseProducts(X, constants, None, weights, float32_lanes=dtype == "f4")
+            check_products(products, A * factor[:, None], count, factor)
+
+
 @pytest.mark.parametrize(("dtype", "origin"), [("i8", -(2**62)), ("i8", 2**62), ("u8", 2**63)])
 def test_64_bit_integers_are_shifted_before_they_are_rounded(dtype, origin):
     steps = np.arange(-3000, 3000).reshape(-1, 3)
@@ -108,7 +126,12 @@ def test_bits_do_not_depend_on_the_thread_count(shape):
         with limit_threads(n_threads):
             square = products.scatter()[0] if shape[0] > shape[1] else products.gram()
             others = products.times(V), products.transposed_times(Y), products.moments()
-            results = square, *others, *products.scatter_times(V, with_gram=True)
+            results = (
+                square,
+                *others,
+                products.scatter_times(V)[0],
+                *products.scatter_times(V, True),
+            )
             return [result.tobytes() for result in results]
 
     assert everything(1) == everything(2) == everything(5)

@@ -165,7 +165,7 @@ class Transposed(Matrix):
 
     @property
     def diagonal(self) -> Floats:
-        """Only its total is right, which is enough: wide data is solved to accuracy in norm."""
+        """The average: a row near the mean is short, but has the mean's rounding error too."""
         return np.full(self.size, self.data.diagonal.sum() / self.size)
 
     def scatter(self) -> Floats:

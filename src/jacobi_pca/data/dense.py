@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Numbers
+from ..arrays import Floats, Indices, Numbers
 from ..centring import Moments, measure
 from ..native.dense import READ_COST, DenseProducts
 from ..weights import Weights
@@ -18,6 +18,7 @@ class DenseData(Data):
         self.is_rough = is_rough
         self.needs_centring = options.center
         self._centred: DenseProducts | None = None
+        self._unpicked: DenseProducts | None = None
 
     def roughly(self) -> Data:
         return DenseData(self.X, self.weights, self.options, is_rough=True)
@@ -38,16 +39,18 @@ class DenseData(Data):
     @property
     def _products(self) -> DenseProducts:
         if self._centred is None:
-            unit, mean, _, is_rescaled = self.moments
-            constants, columns = np.array([unit, *mean, unit]), None
-            if self.size < self.n_features:
-                constants, columns = constants.take(self.varying, axis=1), self.varying
-            constants[3] = self.gain
-            in_float32 = self.is_rough and not is_rescaled
-            self._centred = DenseProducts(
-                self.X, constants, columns, self.weights.roots, in_float32
-            )
+            self._centred = self._products_of(self.varying if self.size < self.n_features else None)
         return self._centred
+
+    def _products_of(self, columns: Indices | None) -> DenseProducts:
+        """Of these columns, or of them all. A constant column is all zeros."""
+        unit, mean, _, is_rescaled = self.moments
+        constants = np.array([unit, *mean, unit])
+        constants[3, self.varying] = self.gain
+        if columns is not None:
+            constants = constants.take(columns, axis=1)
+        in_float32 = self.is_rough and not is_rescaled
+        return DenseProducts(self.X, constants, columns, self.weights.roots, in_float32)
 
     def gram(self) -> Floats:
         return self._products.gram()
@@ -59,9 +62,14 @@ class DenseData(Data):
         return self._products.transposed_times(Y)
 
     def scatter_times(self, V: Floats, with_gram: bool = False) -> tuple[Floats, Floats]:
-        if self.size > 8192:  # a block of whole rows would not stay in cache
-            return super().scatter_times(V, with_gram)
-        return self._products.scatter_times(V, with_gram)
+        if with_gram or not self.size < self.n_features < 3 * self.size:
+            return self._products.scatter_times(V, with_gram)
+        # Multiplying some constant columns by 0 is faster than picking out the others.
+        self._unpicked = self._unpicked or self._products_of(None)
+        varying, padded = self.varying, np.zeros((V.shape[1], self.n_features)).T
+        padded[varying] = V
+        image, gram = self._unpicked.scatter_times(padded)
+        return image[varying], gram
 
     def square_cost(self, of_rows: bool) -> float:
         in_float32 = self.is_rough or (self.X.itemsize == 1 and not of_rows)
@@ -69,4 +77,6 @@ class DenseData(Data):
         return self.X.size * (size + READ_COST) * (0.5 if in_float32 else 1)
 
     def product_cost(self, count: int) -> float:
-        return self.X.size * (5 * count + 2 * READ_COST) * (0.5 if self.is_rough else 1)
+        is_in_place = self.X.strides[1] == self.X.itemsize == (4 if self.is_rough else 8)
+        per_element = max(5 * count + 6, READ_COST) + (0 if is_in_place else READ_COST)
+        return self.X.size * per_element * (0.55 if self.is_rough else 1)

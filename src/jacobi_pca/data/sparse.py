@@ -100,7 +100,7 @@ class SparseData(Data):
         return 4 * ENTRY_COST * self.X.nnz**2 / length + 200 * size**2
 
     def product_cost(self, count: int) -> float:
-        return ENTRY_COST * count * (4 * self.X.nnz + 20 * sum(self.X.shape))
+        return ENTRY_COST * max(count, 8) * (4 * self.X.nnz + 20 * sum(self.X.shape))
 
 
 def _less_outer(product: Floats, left: Floats, right: Floats, factor: Floats) -> Floats:

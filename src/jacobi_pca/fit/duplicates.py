@@ -45,7 +45,7 @@ class Merged(Matrix):
 
     @property
     def diagonal(self) -> Floats:
-        return self.G.diagonal()[self.kept] * self.lengths**2
+        return self.A.diagonal[self.kept] * self.lengths**2
 
     def scatter(self) -> Floats:
         return self.G[np.ix_(self.kept, self.kept)] * np.outer(self.lengths, self.lengths)

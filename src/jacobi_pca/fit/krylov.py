@@ -9,7 +9,6 @@ within a fixed range of its largest, and the next works in their orthogonal comp
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from math import inf, log
 
 import numpy as np
@@ -18,6 +17,7 @@ from ..arrays import Floats
 from ..eigen import decompose_semidefinite
 from ..eigen.basis import orthonormalize, project_out
 from ..native.dense import matmul
+from . import costs
 from .refinement import TRUSTED, noise_level, uncertainty
 
 
@@ -29,53 +29,70 @@ class InDoubt(TooSlow):
     """Forming G rounded away an eigenvalue that is wanted."""
 
 
-def basis_capacity(count: int, block: int) -> int:
-    return max(count + 12 * block, -(-3 * count // block) * block)
+class TooRough(Exception):
+    """Products rounded to float32 will not do for this data."""
 
 
-def step_overhead(size: int, count: int, block: int) -> float:
-    """About how many operations a step takes, apart from its product with G."""
-    return 2e7 + 16 * size * block * basis_capacity(count, block)
-
-
-@dataclass
 class Lanczos:
-    multiply: Callable[[Floats], Floats]  # vectors in columns
-    diagonal: Floats  # of G
-    block: int
-    tolerance: float  # a pair has converged when ‖Gv - λv‖ ≤ tolerance λ
-    stage_range: float
-    product_cost: float
-    budget: float  # in steps
-    is_formed: bool  # G is a rounded matrix; otherwise each product reads the data
-    # A fixed seed: the start is arbitrary, and the same start gives the same bits.
-    random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
-    probes: Floats = field(init=False)  # G times the latest stage's random start, as rows
+    """`multiply` takes vectors in columns. If G `is_formed` it is a rounded matrix; otherwise each
+    product reads the data. If it `is_rough`, the data's products are rounded to float32.
+    """
+
+    def __init__(
+        self,
+        multiply: Callable[[Floats], Floats],
+        diagonal: Floats,
+        plan: costs.Plan,
+        is_rough: bool,
+        is_formed: bool,
+    ) -> None:
+        self.multiply, self.diagonal = multiply, diagonal
+        self.block, self.step_cost, _, self.budget = plan
+        self.steps_taken = 0.0
+        self.is_rough, self.is_formed = is_rough, is_formed
+        # A pair has converged when ‖Gv - λv‖ ≤ tolerance λ.
+        self.tolerance, self.stage_range = (2e-6, 1e-2) if is_rough else (5e-11, 1e-3)
+        # The same start gives the same bits. The seed is not one that made anybody's data.
+        self.random = np.random.default_rng(0x4A61636F6269)
+        # What the latest stage saw of the other eigenvalues: G times its random start, as rows,
+        # and the next few pairs, which are only roughly right.
+        self.probes = np.empty((0, 0))
+        self.beyond = np.empty(0), np.empty((0, 0))
 
     def leading_pairs(self, count: int) -> tuple[Floats, Floats]:
         """At most `count` eigenvalues, descending, and their vectors. Zeros are left out."""
         values, axes = np.empty(0), np.empty((0, len(self.diagonal)))
         while len(values) < count:
             new_values, new_axes = self._stage(axes, count - len(values))
-            if len(new_values) == 0:
-                break
-            if len(values) + len(new_values) < count:
+            if 0 < len(new_values) < count - len(values):
                 # What is left of these in their complement would swamp far smaller variances.
                 # One more product scales each such error down by the ratio of the two.
                 images, _ = project_out(axes, self._apply(new_axes))
-                new_axes, _ = orthonormalize(axes, _normalized(images), 0.0)
+                new_axes, kept = orthonormalize(axes, _normalized(images), 0.0)
+                new_values = new_values[kept]  # a pair that has no image of its own was noise
+            if len(new_values) == 0:
+                break
             values, axes = np.concatenate([values, new_values]), np.concatenate([axes, new_axes])
         order = np.argsort(-values, kind="stable")
         return values[order], axes[order]
 
+    def check_doubt(self) -> None:
+        """An eigenvalue comes of a cancellation. Only exact products with the data can find it."""
+        if self.is_rough:
+            raise TooRough
+        if self.is_formed:
+            raise InDoubt
+
     def _apply(self, rows: Floats) -> Floats:
-        self.budget -= len(rows) / self.block
+        self.steps_taken += len(rows) / self.block
         return self.multiply(rows.T).T
 
     def _stage(self, locked: Floats, count: int) -> tuple[Floats, Floats]:
         """Up to `count` pairs that are orthogonal to the locked rows."""
         block, n_locked, size = self.block, len(locked), len(self.diagonal)
-        capacity = basis_capacity(count, block)
+        # Restarts stall unless the basis can hold a whole cluster of eigenvalues.
+        roomy = min(count + 96, size - n_locked - 2 * block)
+        capacity = max(costs.basis_capacity(count, block), roomy)
         basis = np.empty((n_locked + capacity, size))
         basis[:n_locked] = locked
         Q, H = basis[n_locked:], np.zeros((capacity, capacity))
@@ -102,7 +119,10 @@ class Lanczos:
             residuals = matmul(mixtures[:wanted, newest] / values[:wanted, None], images)
             excess = np.sqrt(np.einsum("ij,ij->i", residuals, residuals).max(initial=0)) / tolerance
             if excess <= 1:
-                return values[:wanted], matmul(mixtures[:wanted], Q[:filled])
+                seen = max(wanted, min(wanted + 8, filled // 3))
+                axes = matmul(mixtures[:seen], Q[:filled])
+                self.beyond = values[wanted:seen], axes[wanted:]
+                return values[:wanted], axes[:wanted]
             history.append((step, excess))
             next_look = step + self._steps_until_next_look(history, filled)
             if is_full:
@@ -115,8 +135,8 @@ class Lanczos:
 
     def _attainable(self, value: float, axis: Floats) -> float:
         """The tolerance, or the rounding noise in this pair if that is more. 1 means all noise."""
-        if self.is_formed and uncertainty(axis, self.diagonal)[0] > TRUSTED * value:
-            raise InDoubt
+        if uncertainty(axis, self.diagonal)[0] > TRUSTED * value:
+            self.check_doubt()
         noise = noise_level(axis, self.diagonal)[0]
         return max(self.tolerance, noise / value**0.5) if value > 0 else 1.0
 
@@ -151,16 +171,18 @@ class Lanczos:
 
     def _steps_until_next_look(self, history: list[tuple[int, float]], order: int) -> int:
         """Extrapolate the convergence. A look costs a small eigenproblem, so it is not free."""
-        look_cost = 60 * order**3 + 3e7
+        look_cost = costs.jacobi(order) + 1.5e7
         steps_left = inf
         if len(history) > 1:
             (earlier, was), (now, error) = history[-2:]
             if error < was:
                 steps_left = log(error) / log(was / error) * (now - earlier)
-            # Lanczos speeds up as it goes, so the extrapolation is pessimistic.
-            if self.budget < 0 or (len(history) > 2 and min(steps_left, 8 * now) > 3 * self.budget):
+            # Lanczos speeds up as it goes, so this is about twice too many. And another route
+            # would have to begin again.
+            is_hopeless = min(steps_left, 12 * now) > 2 * (self.budget + now)
+            if self.steps_taken > 2 * self.budget or (len(history) > 2 and is_hopeless):
                 raise TooSlow
-        if 4 * look_cost < self.product_cost:
+        if 4 * look_cost < self.step_cost:
             return 1
         return max(1, int(0.8 * min(steps_left, history[-1][0]) + 0.5))
 

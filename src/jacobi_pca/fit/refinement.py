@@ -25,8 +25,13 @@ def uncertainty(axes: Floats, diagonal: Floats) -> Floats:
 
 
 def noise_level(axes: Floats, diagonal: Floats) -> Floats:
-    """How long the vector of scores Av can come out, by rounding alone, when it should be zero."""
-    return 4 * UNIT_ROUNDOFF * np.einsum("ij,j->i", np.abs(axes), np.sqrt(diagonal))
+    """How long the vector of scores Av can come out, by rounding alone, when it should be zero.
+
+    Each of the d terms of a score is rounded, and so is each of the d partial sums.
+    """
+    of_terms = 4 * np.einsum("ij,j->i", np.abs(axes), np.sqrt(diagonal))
+    of_sums = np.sqrt(np.einsum("ij,j->i", np.square(axes), diagonal)) * (len(diagonal) ** 0.5 / 2)
+    return UNIT_ROUNDOFF * (of_terms + of_sums)
 
 
 def refine(

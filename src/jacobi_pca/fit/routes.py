@@ -4,7 +4,6 @@ Every route keeps the same promise of accuracy, so the choice is one of cost alo
 """
 
 from contextlib import suppress
-from math import inf
 
 import numpy as np
 
@@ -14,24 +13,19 @@ from ..data.base import Matrix, Transposed
 from ..eigen import decompose_semidefinite
 from ..eigen.basis import polish
 from ..native.dense import DenseProducts
+from . import costs
 from .duplicates import Merged
-from .krylov import InDoubt, Lanczos, TooSlow, basis_capacity, step_overhead
+from .krylov import InDoubt, Lanczos, TooRough, TooSlow
 from .leading import leading
 from .refinement import TRUSTED, refine, uncertainty
 from .spectrum import Spectrum
 
 SIZE_LIMIT = 20_000  # of the square matrix: 3.2 GB a copy
 _FALLBACK_LIMIT = 6_000  # past this, a slow iteration goes on rather than form that matrix
-_SMALL_BLOCK, _LARGE_BLOCK = 8, 16
-_TOLERANCE, _STAGE_RANGE = 5e-11, 1e-3
 
 
 class NothingVaries(ValueError):
     """There is no variance to analyse."""
-
-
-class _TooRough(Exception):
-    """Products rounded to float32 will not do for this data."""
 
 
 def solve(data: Data, count: int) -> tuple[Data, Spectrum]:
@@ -39,7 +33,7 @@ def solve(data: Data, count: int) -> tuple[Data, Spectrum]:
     size = min(data.n_rows, data.n_features)
     _check_size(size, count)
     if data.can_be_rough and not data.is_rough and _suits_iteration(size, count):
-        with suppress(_TooRough):
+        with suppress(TooRough):
             return solve(data.roughly(), count)
     # A row of weight w stands for w rows, but only while the scatter stays small.
     n_rows = max(data.counts.n_positive, min(data.counts.n_observations, 1000))
@@ -67,44 +61,34 @@ def _eigenpairs(A: Matrix, data: Data, count: int, size: int) -> Spectrum:
     if not _suits_iteration(size, count):
         return full(A, _scatter(A, data), data, count)
 
+    on_data = costs.on_data(data, size, count, of_rows=A is not data)
     can_form = size <= _FALLBACK_LIMIT or size * size <= min(SIZE_LIMIT**2, data.n_stored)
-    by_scatter = data.square_cost(of_rows=A is not data)
-    by_scatter += _expected_steps(count, _SMALL_BLOCK) * _step_on_scatter(size, count)
     with suppress(TooSlow):
-        return _iterate_on_data(A, data, count, size, by_scatter if can_form else inf)
+        return _iterate_on_data(A, data, count, on_data if can_form else on_data.unlimited())
     G = _scatter(A, data)
     with suppress(TooSlow):
         try:
             return _iterate_on_scatter(A, data, count, G)
         except InDoubt:
-            return _iterate_on_data(A, data, count, size, _jacobi_cost(len(G)))
+            return _iterate_on_data(A, data, count, on_data.until(costs.jacobi(len(G))))
     return full(A, G, data, count)
 
 
-def _iterate_on_data(A: Matrix, data: Data, count: int, size: int, budget: float) -> Spectrum:
-    block = _SMALL_BLOCK if count <= _SMALL_BLOCK // 2 or _is_cheap(data) else _LARGE_BLOCK
-    step_cost = data.product_cost(block) + step_overhead(size, count, block)
-    if budget < step_cost * _expected_steps(count, block):
+def _iterate_on_data(A: Matrix, data: Data, count: int, plan: costs.Plan) -> Spectrum:
+    if plan.budget < plan.expected_steps:
         raise TooSlow
     _count_varying(data)
     if not _suits_iteration(A.size, count):  # without its constant columns it is small
         raise TooSlow
-    tolerance, stage_range = (2e-6, 1e-2) if data.is_rough else (_TOLERANCE, _STAGE_RANGE)
-    lanczos = Lanczos(
-        lambda V: A.scatter_times(V)[0], A.diagonal, block, tolerance, stage_range, step_cost,
-        budget / step_cost, is_formed=False,
-    )  # fmt: skip
+    lanczos = Lanczos(lambda V: A.scatter_times(V)[0], A.diagonal, plan, data.is_rough, False)
     return leading(A, lanczos, count)
 
 
 def _iterate_on_scatter(A: Matrix, data: Data, count: int, G: Floats) -> Spectrum:
     if not _suits_iteration(len(G), count):
         raise TooSlow
-    tolerance, step_cost = 2e-6 if data.is_rough else _TOLERANCE, _step_on_scatter(len(G), count)
-    lanczos = Lanczos(
-        DenseProducts(G).times, G.diagonal(), _SMALL_BLOCK, tolerance, _STAGE_RANGE, step_cost,
-        _jacobi_cost(len(G)) / step_cost, is_formed=True,
-    )  # fmt: skip
+    plan = costs.on_scatter(len(G), count)
+    lanczos = Lanczos(DenseProducts(G).times, G.diagonal(), plan, data.is_rough, True)
     return leading(A, lanczos, count)
 
 
@@ -114,9 +98,9 @@ def full(A: Matrix, G: Floats, data: Data, count: int) -> Spectrum:
         spectrum = full(merged, merged.scatter(), data, count)
         return spectrum._replace(axes=merged.expand(spectrum.axes.T).T)
     values, axes = decompose_semidefinite(G)
-    diagonal = G.diagonal()
     max_rank = min(data.counts.n_positive - data.options.center, data.n_rows)
-    if UNIT_ROUNDOFF * diagonal.max() > TRUSTED * values[-1] and not data.is_rough:
+    if UNIT_ROUNDOFF * G.diagonal().max() > TRUSTED * values[-1] and not data.is_rough:
+        diagonal = np.maximum(G.diagonal(), A.diagonal)  # they differ only for `Transposed`
         doubts = uncertainty(axes, diagonal)
         doubtful = np.flatnonzero(doubts > TRUSTED * values)
         if len(doubtful) and doubtful[0] < max_rank:
@@ -133,7 +117,7 @@ def _checked(spectrum: Spectrum, A: Matrix, data: Data, count: int) -> Spectrum:
         values, axes, rest, _ = spectrum.truncated(count)
         uncancelled = uncertainty(axes, A.diagonal) / UNIT_ROUNDOFF
         if (uncancelled > 2 * values).any() or rest < 0.01 * A.diagonal.sum():
-            raise _TooRough
+            raise TooRough
     return spectrum
 
 
@@ -151,33 +135,12 @@ def _count_varying(data: Data) -> int:
 
 
 def _check_size(size: int, count: int) -> None:
-    if size > SIZE_LIMIT and basis_capacity(count, _LARGE_BLOCK) > SIZE_LIMIT // 2:
+    if size > SIZE_LIMIT and costs.basis_capacity(count, max(costs.BLOCKS)) > SIZE_LIMIT // 2:
         raise ValueError(
             f"This fit needs a {size:,} x {size:,} matrix, and the limit is {SIZE_LIMIT:,}. "
             "Ask for fewer components, as an integer: n_components=50, for example."
         )
 
 
-def _is_cheap(data: Data) -> bool:
-    """Whether a product's cost is in its arithmetic, so that a wider block would save nothing."""
-    return data.product_cost(_LARGE_BLOCK) > 1.9 * data.product_cost(_SMALL_BLOCK)
-
-
 def _suits_iteration(size: int, count: int) -> bool:
-    if size < count + basis_capacity(count, _LARGE_BLOCK) + 2 * _LARGE_BLOCK:
-        return False
-    iteration = _expected_steps(count, _SMALL_BLOCK) * _step_on_scatter(size, count)
-    looks = 3 * _jacobi_cost(basis_capacity(count, _SMALL_BLOCK))
-    return size > SIZE_LIMIT or iteration + looks < _jacobi_cost(size)
-
-
-def _expected_steps(count: int, block: int) -> float:
-    return 7 + 3 * count / block
-
-
-def _step_on_scatter(size: int, count: int) -> float:
-    return size * size * (2 * _SMALL_BLOCK + 24) + step_overhead(size, count, _SMALL_BLOCK)
-
-
-def _jacobi_cost(size: int) -> float:
-    return 30 * size**3 + 2000 * size**2
+    return costs.has_room(size, count) and (size > SIZE_LIMIT or costs.beats_jacobi(size, count))

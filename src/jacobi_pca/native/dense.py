@@ -1,6 +1,7 @@
 """Products with a dense matrix: cutting each into tasks, and adding up their results."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -12,6 +13,7 @@ from .variants import kernels
 
 READ_COST = 24  # reading a number from memory takes about as long as this many operations
 _WIDEST_STRIP = 1024
+_NARROW = 16  # up to so many vectors are multiplied along the rows of A
 Range = tuple[int, int]
 
 
@@ -122,29 +124,41 @@ class DenseProducts:
 
     def times_into(self, V: Floats, out: Numbers, offset: Floats | None = None) -> bool:
         """Write AV, plus the two rows of `offset`, to the left of `out`. Say if AV is finite."""
-        panels = self._kernels.Panels(V)
+        if offset is None and self._is_narrow(V.shape[1]):
+            vectors = self._kernels.Vectors(self._source, V, True)
+            task = partial(self._kernels.narrow_times, self._source, vectors, out=out)
+        else:
+            panels = self._kernels.Panels(V)
+            task = partial(self._kernels.times, self._source, panels, out=out, offset=offset)
         ranges = split(self.n_rows, self._work(2 * V.shape[1]), shortest=64)
-        if len(ranges) == 1:
-            return self._kernels.times(self._source, panels, *ranges[0], out, offset)
-        return all(
-            run(lambda rows: self._kernels.times(self._source, panels, *rows, out, offset), ranges)
-        )
+        return task(*ranges[0]) if len(ranges) == 1 else all(run(lambda rows: task(*rows), ranges))
+
+    def _is_narrow(self, count: int) -> bool:
+        return count <= _NARROW and self.n_columns >= 16 * count > 0
 
     def transposed_times(self, Y: Floats) -> Floats:
         """AᵀY."""
+        count, size = Y.shape[1], self.n_columns
+        if self.n_rows > 64 * count:  # whole rows, so that memory is read in order
+            tasks = split(self.n_rows, self._work(2 * count), 32 * count + 1), [(0, size)]
+        else:
+            tasks = plan(self.n_rows, size, self._work(2 * count))
         (total,) = sum_over_tasks(
             lambda rows, strip: (self._kernels.transposed_times(self._source, Y, *rows, *strip),),
-            *plan(self.n_rows, self.n_columns, self._work(2 * Y.shape[1])),
-            self.n_columns,
+            *tasks,
+            size,
         )
         return total
 
     def scatter_times(self, V: Floats, with_gram: bool = False) -> tuple[Floats, Floats]:
-        """AᵀY for Y = AV, and YᵀY if it is asked for, in one reading of the data."""
-        panels, count = self._kernels.Panels(V), V.shape[1]
+        """AᵀY for Y = AV, and YᵀY if it is asked for, in one reading of the data.
+
+        YᵀY is wanted where scores cancel, so then A is rounded just as it is for the scatter.
+        """
+        vectors, count = self._kernels.Vectors(self._source, V, not with_gram), V.shape[1]
         image, gram = sum_over_tasks(
-            lambda rows, _: self._kernels.scatter_times(self._source, panels, *rows, with_gram),
-            split(self.n_rows, self._work(4 * count), shortest=max(512, 2 * count)),
+            lambda rows, _: self._kernels.scatter_times(self._source, vectors, *rows, with_gram),
+            split(self.n_rows, self._work(4 * count), shortest=min(64 * count + 1, 512)),
             [(0, self.n_columns)],
             self.n_columns,
         )

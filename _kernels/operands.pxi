@@ -1,0 +1,108 @@
+# What the tiles read and write: a block of the data, a packed factor, and a matrix of sums.
+
+import numpy as np
+
+from simd cimport LANES, add_to_doubles, real, splat, vec
+
+
+cdef enum:
+    BLOCK_BYTES = 128 * 1024  # of A at a time: it shares the second-level cache with the next
+    BLOCK_MULTIPLE = 16  # of LANES, TILE_ROWS and PATCH_ROWS, on every CPU
+
+
+cdef Py_ssize_t rows_per_block(
+    Py_ssize_t n_rows, Py_ssize_t n_columns, Py_ssize_t fewest
+) noexcept:
+    """As many as fit in cache, but enough to repay each reading of the other factor."""
+    cdef Py_ssize_t fitting = BLOCK_BYTES // (max(n_columns, 1) * sizeof(real))
+    return max(1, min(n_rows, PANEL_DEPTH, round_up(max(fitting, fewest), TILE_ROWS)))
+
+
+@cython.final
+@cython.internal
+cdef class Block:
+    """A rectangle of centred data that fits in cache, and the moments of its columns."""
+
+    cdef Arena arena
+    cdef real* numbers
+    cdef real* staging  # LANES columns of column-major data, on their way to being transposed
+    cdef vec* moments  # three rows: Σ a √w, Σ a² and Σ |a|; or NULL if they are not wanted
+    cdef Py_ssize_t width, height, n_rows, n_columns
+
+    def __cinit__(self, Py_ssize_t max_rows, Py_ssize_t max_columns, bint with_moments=False):
+        self.arena = Arena()
+        self.height = round_up(max_rows, BLOCK_MULTIPLE)
+        self.width = padded_width(max_columns)
+        self.numbers = <real*>self.arena.zeros(
+            (self.height + 3) * self.width + LANES * self.height, sizeof(real)
+        )
+        if with_moments:
+            self.moments = as_vectors(self.numbers + self.height * self.width)
+        self.staging = self.numbers + (self.height + 3) * self.width
+
+    cdef inline Strided left(self) noexcept nogil:
+        return Strided(self.numbers, self.width, 1)
+
+    cdef inline Strided left_transposed(self) noexcept nogil:
+        return Strided(self.numbers, 1, self.width)
+
+    cdef inline Strided right(self) noexcept nogil:
+        return Strided(self.numbers, PANEL_WIDTH, self.width)
+
+    cdef void flush_moments(self, double* totals) noexcept nogil:
+        """Short sums are added to long ones, so that rounding errors stay few."""
+        cdef Py_ssize_t j
+        for j in range(3 * self.width // LANES):
+            add_to_doubles(&totals[j * LANES], self.moments[j])
+            self.moments[j] = splat(0)
+
+
+@cython.final
+cdef class Panels:
+    """The right-hand factor of a product, repacked so that each panel is contiguous."""
+
+    cdef Arena arena
+    cdef real* numbers
+    cdef readonly Py_ssize_t n_rows, n_columns
+    cdef Py_ssize_t width
+
+    def __cinit__(self, const double[:, :] matrix):
+        cdef Py_ssize_t panel, i, j, n_panels
+        cdef real* out
+        self.n_rows = matrix.shape[0]
+        self.n_columns = matrix.shape[1]
+        self.width = min(round_up(self.n_columns, LANES), PANEL_WIDTH)
+        n_panels = round_up(self.n_columns, PANEL_WIDTH) // PANEL_WIDTH
+        self.arena = Arena()
+        self.numbers = <real*>self.arena.zeros(n_panels * self.n_rows * self.width, sizeof(real))
+        for panel in range(n_panels):
+            for i in range(self.n_rows):
+                out = &self.numbers[(panel * self.n_rows + i) * self.width]
+                for j in range(min(PANEL_WIDTH, self.n_columns - panel * PANEL_WIDTH)):
+                    out[j] = matrix[i, panel * PANEL_WIDTH + j]
+
+    cdef inline Strided from_row(self, Py_ssize_t row) noexcept nogil:
+        return Strided(&self.numbers[row * self.width], self.n_rows * self.width, self.width)
+
+
+@cython.final
+@cython.internal
+cdef class Sums:
+    """A zeroed matrix of doubles, padded for the tile. `array` is the part without padding."""
+
+    cdef double* numbers
+    cdef Py_ssize_t width
+    cdef object array
+
+    def __cinit__(self, Py_ssize_t n_rows, Py_ssize_t n_columns):
+        cdef Py_ssize_t per_line = CACHE_LINE // sizeof(double), start
+        cdef Py_ssize_t height = round_up(n_rows, TILE_ROWS)
+        self.width = padded_width(n_columns)
+        memory = np.zeros(height * self.width + per_line + 1)
+        cdef double[::1] flat = memory
+        start = per_line - <size_t>&flat[0] % CACHE_LINE // sizeof(double)
+        self.numbers = &flat[start]
+        self.array = np.ndarray(
+            (n_rows, n_columns), np.float64, memory, start * sizeof(double),
+            (self.width * sizeof(double), sizeof(double)),
+        )
