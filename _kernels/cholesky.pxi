@@ -62,6 +62,14 @@ cdef class Cholesky:
                 more = self.factor_panel()
             PyErr_CheckSignals()
 
+    def unpack(self, double[:, ::1] rows):
+        """Write R, with its columns back in the order of A."""
+        cdef Py_ssize_t i, j
+        require(rows.shape[0] == self.rank and rows.shape[1] == self.size)
+        for i in range(self.rank):
+            for j in range(self.size):
+                rows[i, self.order[j]] = self.a[i * self.width + j] if j >= i else 0
+
     def trailing_norm(self):
         """The 1-norm of the part not factored: before `factor` all of A, and after it the error."""
         cdef Py_ssize_t i, j

@@ -72,11 +72,14 @@ cdef inline void update_slab(
     cdef Py_ssize_t index, i, j, last_column
     cdef Strided rows = a, panel = b
     cdef double* corner
-    for index in range(round_up(n_columns, PANEL_WIDTH) // PANEL_WIDTH):
-        last_column = min(n_columns, (index + 1) * PANEL_WIDTH)
+    cdef Py_ssize_t padded = round_up(n_columns, PANEL_WIDTH)
+    # Narrow tiles are slow, so in a triangle the narrow panel goes first, where it is short.
+    cdef Py_ssize_t spare = padded - round_up(n_columns, LANES) if upper else 0
+    for index in range(padded // PANEL_WIDTH):
+        last_column = min(n_columns, (index + 1) * PANEL_WIDTH - spare)
         i = first_row
         while i < (min(last_row, last_column) if upper else last_row):
-            j = max(index * PANEL_WIDTH, i // LANES * LANES if upper else 0)
+            j = max(index * PANEL_WIDTH - spare, i // LANES * LANES if upper else 0)
             rows.start = a.start + i * a.across
             panel.start = b.start + index * b.across + (j - index * PANEL_WIDTH)
             corner = c + i * c_width + j
@@ -96,7 +99,7 @@ cdef void multiply_add(
     Py_ssize_t n_rows, Py_ssize_t n_columns, Py_ssize_t depth,
     bint upper, Lookahead ahead,
 ) noexcept nogil:
-    """C += AB. With `upper`, tiles wholly below the diagonal are left alone."""
+    """C += AB. With `upper`, B is a plain matrix, and tiles below the diagonal are left alone."""
     cdef Py_ssize_t first_row, last_row, panel_depth
     cdef Py_ssize_t n_tiles = (
         round_up(n_rows, TILE_ROWS) // TILE_ROWS * (round_up(n_columns, PANEL_WIDTH) // PANEL_WIDTH)

@@ -182,12 +182,12 @@ def slabs(n_rows: int, n_columns: int) -> list[slice]:
 
 def is_sparse(X: Any) -> bool:
     """Whether X is a SciPy sparse array or matrix, without the cost of importing SciPy."""
-    return hasattr(type(X), "tocsr")
+    return type(X) is not np.ndarray and hasattr(type(X), "tocsr")
 
 
 def is_lazy(X: Any) -> bool:
     """Whether X is a Dask collection."""
-    return hasattr(type(X), "__dask_graph__")
+    return type(X) is not np.ndarray and hasattr(type(X), "__dask_graph__")
 
 
 def column_names(X: Any) -> list[str] | None:

@@ -52,6 +52,7 @@ class Moments(NamedTuple):
     mean: Mean
     squares: Floats  # exactly 0 for a constant column, and for no other
     is_rescaled: bool  # some unit is not 1
+    varying: Indices  # the columns that are not constant
 
 
 def unit_for(magnitudes: Floats) -> Floats:
@@ -73,7 +74,7 @@ def measure(
         return _settle(X, None, weights, center, constants, with_scatter, float32_lanes)
 
     moments, _ = _settle(X, None, weights, center, constants, False, float32_lanes)
-    varying = np.flatnonzero(moments.squares)
+    varying = moments.varying
     if len(varying) == 0:
         return moments, np.empty((0, 0))
     constants = constants.take(varying, axis=1)
@@ -108,10 +109,10 @@ def _settle(
     else:
         raise ValueError("The weighted values of X span a wider range than floats can hold.")
 
-    squares = found[3]
     if matrix is not None:
         kernels.products.centre_scatter(matrix, sums, inverse_weight, found)
-        if np.count_nonzero(squares) < len(squares):
-            varying = np.flatnonzero(squares)
-            matrix = matrix[np.ix_(varying, varying)]
-    return Moments(found[0], Mean(found[1], found[2]), squares, is_rescaled), matrix
+    squares = found[3]
+    (varying,) = squares.nonzero()
+    if matrix is not None and len(varying) < len(squares):
+        matrix = matrix[np.ix_(varying, varying)]
+    return Moments(found[0], Mean(found[1], found[2]), squares, is_rescaled, varying), matrix

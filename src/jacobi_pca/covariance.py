@@ -34,9 +34,8 @@ class Covariance:
         self.n_threads = n_threads
         self.n_samples = 0
         # The mean and the scatter are those of X * unit, as in `centring.Moments`.
-        self._unit = np.empty(0)
-        self._mean = Mean(np.empty(0), np.empty(0))
-        self._scatter = np.empty((0, 0))
+        self._unit = self._scatter = nothing = np.empty(0)
+        self._mean = Mean(nothing, nothing)
 
     def update(self, X: Any) -> Self:
         """Add the rows of X, and return self. A refused batch changes nothing."""
@@ -48,7 +47,7 @@ class Covariance:
             moments, scatter = measure(X, as_weights(None, len(X)), center=True, with_scatter=True)
         assert scatter is not None
         if len(scatter) < X.shape[1]:
-            varying, of_varying = np.flatnonzero(moments.squares), scatter
+            varying, of_varying = moments.varying, scatter
             scatter = np.zeros((X.shape[1], X.shape[1]))
             scatter[np.ix_(varying, varying)] = of_varying
         return self._absorb(len(X), moments.unit, moments.mean, scatter)
@@ -116,7 +115,7 @@ def _extent(unit: Floats, mean: Mean, scatter: Floats) -> Floats:
 
 def _rescaled(matrix: Floats, powers_of_two: Floats, power: int = 1) -> Floats:
     """matrix[i, j] * (p[i] * p[j]) ** power, with no overflow on the way."""
-    if not np.count_nonzero(powers_of_two - 1):
+    if set(powers_of_two.tolist()) == {1.0}:
         return matrix
     exponents = (np.frexp(powers_of_two)[1] - 1) * power
     with np.errstate(over="ignore"):

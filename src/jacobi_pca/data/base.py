@@ -98,8 +98,8 @@ class Data(Matrix):
     @property
     def mean(self) -> Mean:
         """In the data's own units."""
-        unit, mean, _, is_rescaled = self.moments
-        return mean.times(1 / unit) if is_rescaled else mean
+        moments = self.moments
+        return moments.mean.times(1 / moments.unit) if moments.is_rescaled else moments.mean
 
     @property
     def moments(self) -> Moments:
@@ -110,21 +110,21 @@ class Data(Matrix):
     @property
     def varying(self) -> Indices:
         """The column of the data behind each column of A."""
-        return self.moments.squares.nonzero()[0]
+        return self.moments.varying
 
     @property
     def size(self) -> int:
-        return int(np.count_nonzero(self.moments.squares))
+        return len(self.moments.varying)
 
     @property
     def common_unit(self) -> float:
         """A power of two that keeps AᵀA in range, without standardizing."""
-        unit, _, squares, is_rescaled = self.moments
+        unit, _, squares, is_rescaled, varying = self.moments
         if not is_rescaled:
             return 1.0
         with np.errstate(over="ignore"):
             own_units = unit_for(np.sqrt(squares)) * 2.0**150 * unit
-        return float(own_units[self.varying].min(initial=2.0**1000))
+        return float(own_units[varying].min(initial=2.0**1000))
 
     @property
     def gain(self) -> Floats:

@@ -44,9 +44,9 @@ class DenseData(Data):
 
     def _products_of(self, columns: Indices | None) -> DenseProducts:
         """Of these columns, or of them all. A constant column is all zeros."""
-        unit, mean, _, is_rescaled = self.moments
+        unit, mean, _, is_rescaled, varying = self.moments
         constants = np.array([unit, *mean, unit])
-        constants[3, self.varying] = self.gain
+        constants[3, varying] = self.gain
         if columns is not None:
             constants = constants.take(columns, axis=1)
         in_float32 = self.is_rough and not is_rescaled

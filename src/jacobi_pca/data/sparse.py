@@ -72,7 +72,11 @@ class SparseData(Data):
             )
             unit[filled], squares[filled], implicit[filled] = exact.unit, exact.squares, 0
             mean.rounded[filled], mean.remainder[filled] = exact.mean
-        return Moments(unit, mean, squares, bool((unit != 1).any())), S, implicit
+        return (
+            Moments(unit, mean, squares, bool((unit != 1).any()), squares.nonzero()[0]),
+            S,
+            implicit,
+        )
 
     def scatter(self) -> Floats:
         _, m = self._factors

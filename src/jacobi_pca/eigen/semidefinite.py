@@ -33,6 +33,19 @@ def decompose_semidefinite(matrix: Floats) -> tuple[Floats, Floats]:
     return (values if factor.scale == 1 else values / factor.scale), axes
 
 
+def cholesky_if_above(matrix: Floats, floor: float) -> Floats | None:
+    """R with RᵀR = matrix, if every eigenvalue is above the floor. Its entries should be near 1."""
+    matrix = np.ascontiguousarray(matrix)
+    for shift in (-floor, 0.0):  # only a definite matrix has a factor of full rank
+        factor = kernels.jacobi.Cholesky(matrix, np.inf)
+        factor.factor(shift)
+        if factor.rank < factor.size:
+            return None
+    rows = np.empty_like(matrix)
+    factor.unpack(rows)
+    return rows
+
+
 def decompose_factor(factor: Any, values: Floats, axes: Floats) -> None:
     """Write the eigenpairs of RᵀR: descending values, and a complete basis in the rows of axes."""
     columns = kernels.jacobi.Columns(factor)

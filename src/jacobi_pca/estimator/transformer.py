@@ -98,7 +98,9 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         self, model: Model | None, summary: Summary | None, counts: Weights, names: Any, dtype: Any
     ) -> None:
         """Replace the whole fitted state in one step, once nothing more can fail."""
-        state = {key: value for key, value in vars(self).items() if key not in _REPLACED}
+        state = vars(self).copy()
+        for name in _REPLACED.intersection(state):
+            del state[name]
         state.update(_summary=summary, _counts=counts, _dtype=np.dtype(dtype))
         state["n_samples_"] = counts.n_rows
         if model is not None:
@@ -154,20 +156,21 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return tags
 
 
+@np.errstate(over="ignore")
 def _attributes(model: Model, dtype: Any) -> dict[str, Any]:
-    with np.errstate(over="ignore"):
-        attributes = {
-            "components_": model.components,
-            "explained_variance_": np.square(model.deviations),
-            "explained_variance_ratio_": model.ratios,
-            "singular_values_": model.deviations * (model.total_weight - model.ddof) ** 0.5,
-            "mean_": model.mean,
-            "scale_": model.scale,
-            "noise_variance_": np.square(model.noise_deviation),
-        }
-        if dtype != np.float64:
-            attributes = {name: value.astype(dtype) for name, value in attributes.items()}
-    return {**attributes, "model_": model, "n_components_": len(model.components)}
+    attributes: dict[str, Any] = {
+        "components_": model.components,
+        "explained_variance_": np.square(model.deviations),
+        "explained_variance_ratio_": model.ratios,
+        "singular_values_": model.deviations * (model.total_weight - model.ddof) ** 0.5,
+        "mean_": model.mean,
+        "scale_": model.scale,
+        "noise_variance_": np.float64(model.noise_deviation * model.noise_deviation),
+    }
+    if dtype.char != "d":
+        attributes = {name: value.astype(dtype) for name, value in attributes.items()}
+    attributes["model_"], attributes["n_components_"] = model, len(model.components)
+    return attributes
 
 
 def _project(model: Model, whiten: bool, dtype: Any, X: Any) -> Numbers:

@@ -53,6 +53,7 @@ def _check_counts(data: Data) -> None:
         )
 
 
+@np.errstate(over="ignore")
 def _assemble(data: Data, spectrum: Spectrum, k: int) -> Model:
     values, axes, rest, residual_dof = spectrum
     rank, d = len(values), data.n_features
@@ -66,15 +67,14 @@ def _assemble(data: Data, spectrum: Spectrum, k: int) -> Model:
 
     eigenvalues: Floats = np.zeros(k + 1)  # the last is the mean of those left out
     eigenvalues[:rank], eigenvalues[k] = values, rest / max(d - k, 1)
-    with np.errstate(over="ignore"):
-        deviations, column_deviations = data.deviations(eigenvalues), data.column_deviations()
+    deviations, column_deviations = data.deviations(eigenvalues), data.column_deviations()
     center, standardize, ddof = data.options
     scale = np.where(column_deviations > 0, column_deviations, 1.0) if standardize else np.ones(d)
     mean, mean_remainder = data.mean
     return Model(
         components=components,
         deviations=deviations[:k],
-        ratios=eigenvalues[:k] / (values.sum() + rest),
+        ratios=eigenvalues[:k] / (sum(values.tolist()) + rest),
         mean=mean,
         mean_remainder=mean_remainder,
         scale=scale,

@@ -22,9 +22,9 @@ class Merged(Matrix):
     @classmethod
     def if_any(cls, A: Matrix, G: Floats) -> "Merged | None":
         """The scatter G shows which columns may be equal, and the data which are."""
-        matches = G.diagonal() == G
-        if np.count_nonzero(matches) == len(G):
+        if len(set(G.diagonal().tolist())) == len(G):
             return None
+        matches = G.diagonal() == G
         originals = (matches & matches.T).argmax(axis=1)
         suspects = np.flatnonzero(originals != np.arange(len(G)))
         if len(suspects) == 0:

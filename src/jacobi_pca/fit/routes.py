@@ -10,8 +10,8 @@ import numpy as np
 from ..arrays import UNIT_ROUNDOFF, Floats
 from ..data import Data
 from ..data.base import Matrix, Transposed
-from ..eigen import decompose_semidefinite
 from ..eigen.basis import polish
+from ..eigen.semidefinite import cholesky_if_above, decompose_semidefinite
 from ..native.dense import DenseProducts
 from . import costs
 from .duplicates import Merged
@@ -35,10 +35,30 @@ def solve(data: Data, count: int) -> tuple[Data, Spectrum]:
     if data.can_be_rough and not data.is_rough and _suits_iteration(size, count):
         with suppress(TooRough):
             return solve(data.roughly(), count)
+    return data, tall(data, count) if _is_tall(data) else wide(data, count)
+
+
+def square_root(data: Data) -> Floats:
+    """F with FᵀF = AᵀA, for standardized data: √Λ V, or the cheaper Cholesky factor.
+
+    That will do if no eigenvalue of the correlation matrix is small enough to be in doubt.
+    """
+    count = min(data.n_rows, data.n_features)
+    _check_size(count, count)
+    if _is_tall(data):
+        G = _scatter(data, data)
+        if (R := cholesky_if_above(G, UNIT_ROUNDOFF / TRUSTED)) is not None:
+            return R
+        values, axes, *_ = full(data, G, data, count)
+    else:
+        values, axes, *_ = wide(data, count)
+    return axes * np.sqrt(values)[:, None]
+
+
+def _is_tall(data: Data) -> bool:
     # A row of weight w stands for w rows, but only while the scatter stays small.
     n_rows = max(data.counts.n_positive, min(data.counts.n_observations, 1000))
-    is_tall = n_rows >= data.n_features or n_rows >= _count_varying(data)
-    return data, tall(data, count) if is_tall else wide(data, count)
+    return n_rows >= data.n_features or n_rows >= _count_varying(data)
 
 
 def tall(data: Data, count: int) -> Spectrum:
@@ -99,7 +119,7 @@ def full(A: Matrix, G: Floats, data: Data, count: int) -> Spectrum:
         return spectrum._replace(axes=merged.expand(spectrum.axes.T).T)
     values, axes = decompose_semidefinite(G)
     max_rank = min(data.counts.n_positive - data.options.center, data.n_rows)
-    if UNIT_ROUNDOFF * G.diagonal().max() > TRUSTED * values[-1] and not data.is_rough:
+    if UNIT_ROUNDOFF * values[0] > TRUSTED * values[-1] and not data.is_rough:
         diagonal = np.maximum(G.diagonal(), A.diagonal)  # they differ only for `Transposed`
         doubts = uncertainty(axes, diagonal)
         doubtful = np.flatnonzero(doubts > TRUSTED * values)

@@ -20,8 +20,7 @@ def peaks(rows: Floats) -> Floats:
 
 def orient_by_loadings(components: Floats) -> None:
     """Make each component's largest loading positive, in place."""
-    components *= np.sign(peaks(components))[:, None]
-    components += 0.0  # -0.0 + 0.0 is 0.0
+    kernels.jacobi.make_peaks_positive(components)
 
 
 def score_peaks(model: Model, table: Any, root_weights: Floats | None = None) -> list[Floats]:

@@ -1,8 +1,8 @@
 """Data that is seen once, in batches, held as a few rows that have the same scatter.
 
 Adding up the batches' covariances would lose what rounding hides from a covariance, with no chance
-of a second look. So each batch is reduced to a factor F with FᵀF equal to its scatter, by the same
-route as any fit, while its rows are at hand. By Chan, Golub and LeVeque's formula the scatter of
+of a second look. So each batch is reduced to a factor F with FᵀF equal to its scatter, as accurately
+as by any fit, while its rows are at hand. By Chan, Golub and LeVeque's formula the scatter of
 two batches together is that of their factors stacked over one more row: the step between their
 means, with the weight w₁w₂ / (w₁ + w₂). A stack that has grown too tall is reduced in its turn.
 """
@@ -18,7 +18,7 @@ from ..data import Data, Options, open_data
 from ..data.dense import DenseData
 from ..model import Model
 from ..weights import Weights, as_weights
-from .routes import SIZE_LIMIT, NothingVaries, solve
+from .routes import SIZE_LIMIT, NothingVaries, square_root
 
 Piece = tuple[Floats, Floats]  # rows, and the weight of each
 
@@ -124,13 +124,13 @@ def _tallest_stack(n_features: int) -> int:
 
 
 def _factor(data: Data) -> tuple[Piece, ...]:
-    """F = √Λ V D, from the correlation matrix VᵀΛV and the columns' standard deviations D."""
+    """A square root of the correlation matrix, times the columns' standard deviations."""
     try:
-        data, (values, axes, *_) = solve(data, min(data.n_rows, data.n_features))
+        root = square_root(data)
     except NothingVaries:
         return ()
-    rows = np.zeros((len(values), data.n_features))
-    rows[:, data.varying] = axes * np.sqrt(values)[:, None]
+    rows = np.zeros((len(root), data.n_features))
+    rows[:, data.varying] = root
     rows *= data.column_deviations()
     return ((rows, np.full(len(rows), data.counts.total)),)
 
