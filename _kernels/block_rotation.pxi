@@ -8,14 +8,14 @@
 # A block stores its columns interleaved: block[k * LANES + i] is the k-th vector of column i.
 
 from simd cimport (
-    DOT_COLUMNS, DOT_ROWS, LANES, blend, exchange, if_greater, lane, reload_memory, splat, vabs,
-    vec, vmax, vmin, vsqrt,
+    APPLY_DEPTH, DOT_COLUMNS, DOT_ROWS, LANES, blend, exchange, if_greater, lane, reload_memory,
+    splat, vabs, vec, vmax, vmin, vsqrt,
 )
 
 
 cdef enum:
-    APPLY_DEPTH = 3  # vectors of each column that share one load of a multiplier
-    DOT_LENGTH = 16  # vectors of each column that stay in the first-level cache meanwhile
+    APPLY_GROUP = 4  # columns of each block that are rotated in registers at once
+    DOT_LENGTH = 128 // LANES  # vectors of each column that stay in the first-level cache meanwhile
 
 # Columns count as orthogonal when their `slant` is below this.
 cdef double ORTHOGONAL = 16 * UNIT_ROUNDOFF
@@ -202,7 +202,7 @@ cdef inline void apply_to_groups(
 cdef inline void apply_to_vectors(
     vec* p, vec* q, int n_blocks, int depth, const Rotations* rotations
 ) noexcept nogil:
-    cdef int group = LANES if n_blocks == 1 or LANES == 1 else LANES // 2, distance, half
+    cdef int group = LANES if n_blocks == 1 else min(LANES, APPLY_GROUP), distance, half
     for distance in range(LANES // group):
         for half in range(LANES // group):
             apply_to_groups(p, q, n_blocks, half * group, (half ^ distance) * group, group, depth,

@@ -101,7 +101,7 @@ cdef inline void sum_tile(
     Rows a, Py_ssize_t j, int n_across, const Tail* tail, const real* y, Py_ssize_t y_width,
     int n_vectors, double* out, Py_ssize_t out_width, size_t* ahead, size_t ahead_step,
 ) noexcept nogil:
-    """out[c, j:] += Σ y[i, c] a[i, j:], over `n_across` vectors of each row."""
+    """out[c] += Σ y[i, c] a[i, j:], over `n_across` vectors of each row."""
     cdef vec sums[GROUP][TILE_VECTORS]
     cdef vec values[TILE_VECTORS]
     cdef Py_ssize_t i, c, k
@@ -118,23 +118,21 @@ cdef inline void sum_tile(
                 sums[c][k] += splat(y[i * y_width + c]) * values[k]
     for c in range(n_vectors):
         for k in range(n_across):
-            add_to_doubles(&out[c * out_width + j + k * LANES], sums[c][k])
+            add_to_doubles(&out[c * out_width + k * LANES], sums[c][k])
 
 
-cdef inline void sum_group(
-    Rows a, const real* y, Py_ssize_t y_width, int n_vectors, double* out, Py_ssize_t out_width,
-    size_t* ahead, size_t step,
+cdef inline void sum_panel(
+    Rows a, Py_ssize_t j, int n_across, const Tail* tail, const real* y, Py_ssize_t y_width,
+    Py_ssize_t count, double* out, Py_ssize_t out_width, size_t* ahead, size_t step,
 ) noexcept nogil:
-    cdef Tail tail = tail_of(a.length)
-    cdef Py_ssize_t j = 0
-    while j + PANEL_WIDTH <= a.length:
-        sum_tile(a, j, TILE_VECTORS, NULL, y, y_width, n_vectors, out, out_width, ahead, step)
-        j += PANEL_WIDTH
-    while j + LANES <= a.length:
-        sum_tile(a, j, 1, NULL, y, y_width, n_vectors, out, out_width, ahead, step)
-        j += LANES
-    if j < a.length:
-        sum_tile(a, tail.offset, 1, &tail, y, y_width, n_vectors, out, out_width, ahead, step)
+    cdef Py_ssize_t c = 0
+    while count - c > 2:
+        sum_tile(a, j, n_across, tail, y + c, y_width, 4, &out[c * out_width + j], out_width,
+                 ahead, step)
+        c += GROUP
+    if c < count:
+        sum_tile(a, j, n_across, tail, y + c, y_width, 2, &out[c * out_width + j], out_width,
+                 ahead, step)
 
 
 cdef void add_sums(
@@ -142,13 +140,16 @@ cdef void add_sums(
     Py_ssize_t out_width, Lookahead ahead,
 ) noexcept nogil:
     """out += YᵀA. Y and out are padded to whole groups."""
-    cdef Py_ssize_t n_groups = round_up(count, GROUP) // GROUP, group, c
-    cdef Py_ssize_t n_steps = a.count * (a.length // PANEL_WIDTH + 1) * n_groups
-    cdef size_t step = min(<size_t>CACHE_LINE, ahead.size // n_steps)
+    cdef Tail tail = tail_of(a.length)
+    cdef Py_ssize_t n_tiles = (a.length // PANEL_WIDTH + 1) * (round_up(count, GROUP) // GROUP)
+    cdef size_t step = min(<size_t>CACHE_LINE, ahead.size // (a.count * n_tiles))
     cdef size_t address = ahead.address if ahead.size else <size_t>out
-    for group in range(n_groups):
-        c = group * GROUP
-        if count - c > 2:
-            sum_group(a, y + c, y_width, 4, &out[c * out_width], out_width, &address, step)
-        else:
-            sum_group(a, y + c, y_width, 2, &out[c * out_width], out_width, &address, step)
+    cdef Py_ssize_t j = 0
+    while j + PANEL_WIDTH <= a.length:
+        sum_panel(a, j, TILE_VECTORS, NULL, y, y_width, count, out, out_width, &address, step)
+        j += PANEL_WIDTH
+    while j + LANES <= a.length:
+        sum_panel(a, j, 1, NULL, y, y_width, count, out, out_width, &address, step)
+        j += LANES
+    if j < a.length:
+        sum_panel(a, tail.offset, 1, &tail, y, y_width, count, out, out_width, &address, step)

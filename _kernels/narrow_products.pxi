@@ -55,7 +55,8 @@ cdef class Pass:
     ):
         cdef Py_ssize_t length = end_column - column
         self.A, self.column, self.count = A, column, count
-        self.height = round_up(rows_per_block(n_rows, length, 12 + count), GROUP_ROWS)
+        cdef Py_ssize_t fewest = 48 if A.column_major else min(12 + count, 48)
+        self.height = round_up(rows_per_block(n_rows, length, fewest), GROUP_ROWS)
         self.factor = Block(self.height, round_up(count, GROUP))
         self.image = Sums(round_up(count, GROUP) if with_image else 0, length)
         cdef Arena arena = self.factor.arena

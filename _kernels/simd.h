@@ -14,16 +14,19 @@ typedef int64_t real_bits;
 #define EXPONENT_BITS 0x7ff0000000000000
 #endif
 
-/* Accumulators that fit in registers (32 with AVX-512, else 16): TILE_ROWS x TILE_VECTORS for a
- * matrix product, and DOT_ROWS x DOT_COLUMNS for dot products. */
+/* What fits in registers (32 with AVX-512, else 16): TILE_ROWS x TILE_VECTORS sums of a matrix
+ * product, DOT_ROWS x DOT_COLUMNS dot products, and APPLY_DEPTH vectors of each rotated column. */
+#define SIZES(lanes, tile_rows, dot_rows, dot_columns, apply_depth) enum { \
+    LANES = lanes, TILE_ROWS = tile_rows, TILE_VECTORS = 3, \
+    DOT_ROWS = dot_rows, DOT_COLUMNS = dot_columns, APPLY_DEPTH = apply_depth }
 #if !defined(__GNUC__) || defined(ONE_LANE)
-enum { LANES = 1, TILE_ROWS = 4, TILE_VECTORS = 3, DOT_ROWS = 1, DOT_COLUMNS = 1 };
+SIZES(1,                 4, 1, 1, 3);
 #elif defined(__AVX512F__)
-enum { LANES = 64 / sizeof(real), TILE_ROWS = 8, TILE_VECTORS = 3, DOT_ROWS = 4, DOT_COLUMNS = 4 };
+SIZES(64 / sizeof(real), 8, 4, 4, 3);
 #elif defined(__AVX2__)
-enum { LANES = 32 / sizeof(real), TILE_ROWS = 4, TILE_VECTORS = 3, DOT_ROWS = 2, DOT_COLUMNS = 4 };
+SIZES(32 / sizeof(real), 4, 2, 4, 2);
 #else
-enum { LANES = 16 / sizeof(real), TILE_ROWS = 4, TILE_VECTORS = 3, DOT_ROWS = 2, DOT_COLUMNS = 2 };
+SIZES(16 / sizeof(real), 4, 2, 2, 3);
 #endif
 
 #if defined(__GNUC__) && !defined(ONE_LANE)

@@ -6,6 +6,7 @@ cdef extern from "simd.h" nogil:
         TILE_VECTORS
         DOT_ROWS
         DOT_COLUMNS
+        APPLY_DEPTH
 
     ctypedef double real
     ctypedef double vec

@@ -2,7 +2,7 @@
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 
-from simd cimport LANES, real, splat, vabs, vec
+from simd cimport LANES, prefetch, real, splat, vabs, vec
 
 
 cdef enum:
@@ -22,7 +22,7 @@ cdef class Source:
     cdef Kind kind
     cdef const double[::1] root_weights
     cdef bint weighted, column_major, all_columns, has_constants, is_rescaled
-    cdef bint holds_lanes  # X is rows of floats, of the type of the lanes
+    cdef bint has_lane_type, has_plain_rows  # the second: a row of X can be loaded as it is
     cdef readonly Py_ssize_t n_rows, n_columns
     cdef Py_ssize_t row_step, column_step  # in elements
     cdef Py_ssize_t* column_offsets
@@ -52,10 +52,12 @@ cdef class Source:
         self.column_major = self.row_step == 1 and self.view.shape[0] > 1
         self.all_columns = columns is None
         self.has_constants = constants is not None
-        self.holds_lanes = (
+        self.has_lane_type = (
             self.kind.is_native and self.kind.is_float and self.kind.size == sizeof(real)
-            and self.all_columns and self.column_step == 1 and not self.column_major
-            and self.row_step >= self.view.shape[1]
+        )
+        self.has_plain_rows = (
+            self.has_lane_type and self.all_columns and self.column_step == 1
+            and not self.column_major and self.row_step >= self.view.shape[1]
         )
         self.weighted = root_weights is not None
         self.root_weights = root_weights
@@ -98,7 +100,7 @@ cdef class Source:
 
     cdef bint can_stay_in_place(self) noexcept:
         """Whether X - shift can be taken straight from the caller's memory."""
-        return self.holds_lanes and not self.is_rescaled and self.n_columns >= LANES
+        return self.has_plain_rows and not self.is_rescaled and self.n_columns >= LANES
 
     cdef inline const char* address(self, Py_ssize_t row, Py_ssize_t offset) noexcept nogil:
         return <const char*>self.view.buf + (row * self.row_step + offset) * self.view.itemsize
@@ -116,15 +118,33 @@ cdef class Source:
     cdef void read_columns(self, Block block, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
         """Fill the block from column-major data, LANES columns at a time."""
         cdef Line line = Line(NULL, NULL, block.n_rows, NULL, True)
-        cdef Py_ssize_t j, in_group
-        for j in range(block.n_columns):
-            in_group = j % LANES
-            line.start = self.address(row, self.column_offsets[column + j])
-            line.origins = &self.origins[column + j]
-            read_line(self.kind, &line, &block.staging[in_group * block.height])
-            if in_group == LANES - 1 or j == block.n_columns - 1:
-                transpose(block.staging, block.height, LANES, block.n_rows,
-                          &block.numbers[j - in_group], block.width)
+        cdef Py_ssize_t group, first, n_columns, j
+        cdef bint is_ready = self.has_lane_type and self.all_columns and block.n_rows % LANES == 0
+        for group in range(count_vectors(block.n_columns)):
+            first = column + group * LANES
+            n_columns = min(LANES, block.n_columns - group * LANES)
+            for j in range(first + n_columns, min(first + 2 * LANES, column + block.n_columns)):
+                self.ask_for(row, block.n_rows, j)
+            if is_ready and n_columns == LANES:
+                transpose(<const real*>self.address(row, self.column_offsets[first]),
+                          self.column_step, LANES, block.n_rows,
+                          &block.numbers[group * LANES], block.width)
+                continue
+            for j in range(n_columns):
+                line.start = self.address(row, self.column_offsets[first + j])
+                line.origins = &self.origins[first + j]
+                read_line(self.kind, &line, &block.staging[j * block.height])
+            transpose(block.staging, block.height, LANES, block.n_rows,
+                      &block.numbers[group * LANES], block.width)
+
+    cdef inline void ask_for(
+        self, Py_ssize_t row, Py_ssize_t n_rows, Py_ssize_t column
+    ) noexcept nogil:
+        """Columns are too far apart for the processor to foresee the next."""
+        cdef size_t start = <size_t>self.address(row, self.column_offsets[column])
+        cdef Py_ssize_t k
+        for k in range(n_rows * self.kind.size // CACHE_LINE + 1):
+            prefetch(start + k * CACHE_LINE)
 
     cdef void read_row(
         self, Py_ssize_t row, Py_ssize_t column, Py_ssize_t length, real* out
@@ -184,7 +204,7 @@ cdef class Source:
             patch_rows = <int>min(n_rows - first, PATCH_ROWS)
             raw = &block.numbers[first * block.width]
             raw_width = block.width
-            if self.holds_lanes and row + first + patch_rows <= safe_rows:
+            if self.has_plain_rows and row + first + patch_rows <= safe_rows:
                 raw = <const real*>self.address(row + first, column)
                 raw_width = self.row_step
             elif not self.column_major:

@@ -85,7 +85,7 @@ def as_numbers(X: Any, name: str = "X") -> Numbers:
 def _unwrap(X: Any, name: str) -> Numbers:
     if is_sparse(X):
         raise TypeError(f"{name} is sparse, and a dense array is needed here; use .toarray().")
-    if hasattr(X, "columns") and hasattr(X, "dtypes"):
+    if hasattr(X, "columns") and hasattr(type(X), "dtypes"):
         return _from_frame(X, name)
     if isinstance(X, list | tuple) and any(isinstance(row, np.ma.MaskedArray) for row in X):
         X = np.ma.stack(X)

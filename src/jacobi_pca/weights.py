@@ -46,8 +46,11 @@ class Weights(NamedTuple):
         if self.roots is None:
             step = self.n_rows // count or 1
             return slice(step // 2, None, step)
-        running = np.cumsum(np.square(self.roots))
-        return np.searchsorted(running, (np.arange(count) + 0.5) * (running[-1] / count))
+        step = self.n_rows // (16 * count) or 1
+        if not self.roots[::step].any():
+            step = 1
+        running = np.square(self.roots[::step]).cumsum()
+        return step * running.searchsorted((np.arange(count) + 0.5) * (running[-1] / count))
 
 
 def as_weights(sample_weight: Any, n_rows: int) -> Weights:

@@ -35,10 +35,13 @@ def complete_basis(axes: Floats, n_known: int) -> None:
     n_missing = len(axes) - n_known
     if n_missing == 0:
         return
-    # A coordinate that no known axis touches is its own answer, and costs nothing.
     is_touched = axes[:n_known].any(axis=0)
+    if is_touched.all():
+        axes[n_known:], _ = _complete(axes[:n_known], n_missing)
+        return
+    # A coordinate that no known axis touches is its own answer, and costs nothing.
     touched, untouched = np.flatnonzero(is_touched), np.flatnonzero(~is_touched)[:n_missing]
-    known = axes[:n_known] if is_touched.all() else axes[:n_known].take(touched, axis=1)
+    known = axes[:n_known].take(touched, axis=1)
     found, origins = _complete(known, min(n_missing, len(touched) - n_known))
 
     places = np.argsort(np.argsort(np.concatenate([touched[origins], untouched])))
@@ -57,16 +60,17 @@ def _complete(known: Floats, count: int) -> tuple[Floats, Indices]:
     origins: list[int] = []
     while len(origins) < count:
         filled = n_known + len(origins)
-        candidates = np.flatnonzero(outside_span > _INDEPENDENT**2)[:_BATCH]
+        candidates = np.flatnonzero(outside_span > _INDEPENDENT**2)[
+            : min(_BATCH, count - len(origins))
+        ]
         if len(candidates) == 0:  # their squares add up to the number of rows still missing
             raise np.linalg.LinAlgError("The known axes are not orthonormal.")
         units = np.zeros((len(candidates), size))
         units[np.arange(len(candidates)), candidates] = 1
         rows, _ = project_out(basis[:filled], units)
         rows, kept = orthonormalize(basis[:filled], rows, _INDEPENDENT)
-        wanted = min(len(rows), count - len(origins))
-        basis[filled : filled + wanted] = rows[:wanted]
-        origins.extend(candidates[kept[:wanted]])
+        basis[filled : filled + len(rows)] = rows
+        origins.extend(candidates[kept])
         outside_span -= np.einsum("ij,ij->j", rows, rows)
         outside_span[candidates] = 0
     return basis[n_known:], np.array(origins, dtype=np.intp)

@@ -1,10 +1,10 @@
 """Data that is seen once, in batches, held as a few rows that have the same scatter.
 
 Adding up the batches' covariances would lose what rounding hides from a covariance, with no chance
-of a second look. So each batch is reduced to a factor F with FᵀF equal to its scatter, as accurately
-as by any fit, while its rows are at hand. By Chan, Golub and LeVeque's formula the scatter of
-two batches together is that of their factors stacked over one more row: the step between their
-means, with the weight w₁w₂ / (w₁ + w₂). A stack that has grown too tall is reduced in its turn.
+of a second look. So each batch is reduced to a factor F with FᵀF equal to its scatter, with a fit's
+accuracy, while its rows are at hand. By Chan, Golub and LeVeque's formula the scatter of two
+batches together is that of their factors stacked over one more row: the step between their means,
+with the weight w₁w₂ / (w₁ + w₂). A stack that has grown too tall is reduced in its turn.
 """
 
 from dataclasses import dataclass, replace

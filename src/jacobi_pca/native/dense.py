@@ -36,7 +36,7 @@ def sum_over_tasks(
             totals.extend(parts)
             return
         if not totals:
-            totals.extend(np.zeros((size, part.shape[1])) for part in parts)
+            totals.extend(np.zeros_like(part, shape=(size, part.shape[1])) for part in parts)
         start, _ = ranges[1]
         for total, part in zip(totals, parts, strict=True):
             total[start : start + len(part), total.shape[1] - part.shape[1] :] += part
@@ -78,7 +78,7 @@ class DenseProducts:
         self.n_columns: int = self._source.n_columns
 
     def _work(self, per_element: int) -> float:
-        return self.n_rows * self.n_columns * (per_element + READ_COST)
+        return self.n_rows * max(self.n_columns, 8) * (per_element + READ_COST)
 
     def rows(self) -> Floats:
         out = np.empty((self.n_rows, self.n_columns))
