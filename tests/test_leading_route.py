@@ -5,6 +5,7 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 import scipy.sparse
+import sklearn.decomposition
 from forcing import OPERATORS, leading_route
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import generator, ordinary, with_spectrum
@@ -52,6 +53,16 @@ def test_a_variance_repeated_more_often_than_the_block_size(rng, k, spread, shap
     X = with_spectrum(rng, *shape, [3, *repeated, *np.linspace(1.5, 0.1, 200)])
     with leading_route(operator):
         pca = PCA(k).fit(X)
+    assert_leads(pca, X)
+
+
+@tall_and_wide
+@pytest.mark.parametrize("share", [0.01, 0.5, 0.9])
+def test_a_fraction_of_the_variance(rng, share, shape):
+    X = with_spectrum(rng, *shape, np.arange(1, 250) ** -1.0)
+    with leading_route("scatter"):
+        pca = PCA(share).fit(X)
+    assert pca.n_components_ == sklearn.decomposition.PCA(share).fit(X).n_components_
     assert_leads(pca, X)
 
 

@@ -46,6 +46,19 @@ def cholesky_if_above(matrix: Floats, floor: float) -> Floats | None:
     return rows
 
 
+def count_enough(matrix: Floats, share: float) -> int:
+    """A number of eigenvalues that are sure to hold more than this share of the trace.
+
+    No k rows of a factor R hold more of it than the k largest eigenvalues do (Ky Fan, 1949).
+    """
+    factor = kernels.jacobi.Cholesky(np.ascontiguousarray(matrix), np.inf)
+    factor.factor(0.0)
+    rows = np.empty((factor.rank, factor.size))
+    factor.unpack(rows)
+    held = np.einsum("ij,ij->i", rows, rows).cumsum()
+    return int(held.searchsorted((share + 1e-9) * held[-1])) + 1
+
+
 def decompose_factor(factor: Any, values: Floats, axes: Floats) -> None:
     """Write the eigenpairs of RᵀR: descending values, and a complete basis in the rows of axes."""
     columns = kernels.jacobi.Columns(factor)

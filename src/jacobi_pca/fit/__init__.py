@@ -33,7 +33,8 @@ def fit_data(data: Data, n_components: Any, random_state: Any = None) -> Model:
     _check_counts(data)
     most = min(data.counts.n_observations, data.n_features)
     n_wanted = check_request(n_components, data.counts.n_observations, data.n_features)
-    data, spectrum = solve(data, most if n_wanted is None else n_wanted)
+    share = n_components if n_wanted is None and not isinstance(n_components, str) else None
+    data, spectrum = solve(data, most if n_wanted is None else n_wanted, share)
     if n_wanted is None:
         n_wanted = count_components(n_components, spectrum, data, most, random_state)
     return _assemble(data, spectrum.truncated(n_wanted), n_wanted)

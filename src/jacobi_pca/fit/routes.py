@@ -11,7 +11,7 @@ from ..arrays import UNIT_ROUNDOFF, Floats
 from ..data import Data
 from ..data.base import Matrix, Transposed
 from ..eigen.basis import polish
-from ..eigen.semidefinite import cholesky_if_above, decompose_semidefinite
+from ..eigen.semidefinite import cholesky_if_above, count_enough, decompose_semidefinite
 from ..native.dense import DenseProducts
 from . import costs
 from .duplicates import Merged
@@ -28,14 +28,17 @@ class NothingVaries(ValueError):
     """There is no variance to analyse."""
 
 
-def solve(data: Data, count: int) -> tuple[Data, Spectrum]:
-    """At least the first `count` eigenpairs of AᵀA, and the data as it was measured for them."""
+def solve(data: Data, count: int, share: float | None = None) -> tuple[Data, Spectrum]:
+    """At least the first `count` eigenpairs of AᵀA, and the data as it was measured for them.
+
+    Given a share, fewer will do if they hold more than that share of the variance.
+    """
     size = min(data.n_rows, data.n_features)
     _check_size(size, count)
     if data.can_be_rough and not data.is_rough and _suits_iteration(size, count):
         with suppress(TooRough):
             return solve(data.roughly(), count)
-    return data, tall(data, count) if _is_tall(data) else wide(data, count)
+    return data, (tall if _is_tall(data) else wide)(data, count, share)
 
 
 def square_root(data: Data) -> Floats:
@@ -61,25 +64,29 @@ def _is_tall(data: Data) -> bool:
     return n_rows >= data.n_features or n_rows >= _count_varying(data)
 
 
-def tall(data: Data, count: int) -> Spectrum:
+def tall(data: Data, count: int, share: float | None = None) -> Spectrum:
     """More rows than columns: the eigenvectors of the scatter AᵀA are the axes."""
-    return _checked(_eigenpairs(data, data, count, data.n_features), data, data, count)
+    return _checked(_eigenpairs(data, data, count, share, data.n_features), data, data, count)
 
 
-def wide(data: Data, count: int) -> Spectrum:
+def wide(data: Data, count: int, share: float | None = None) -> Spectrum:
     """More columns than rows: if u is an eigenvector of the smaller AAᵀ, then Aᵀu is an axis."""
     A = Transposed(data)
-    spectrum = _checked(_eigenpairs(A, data, count, data.n_rows), A, data, count)
-    spectrum = spectrum.truncated(max(count, 1))
+    spectrum = _checked(_eigenpairs(A, data, count, share, data.n_rows), A, data, count)
+    spectrum = spectrum.truncated(spectrum.count_for(share) if share else max(count, 1))
     stretched = spectrum.axes / np.sqrt(spectrum.values)[:, None]
     return spectrum._replace(axes=polish(data.transposed_times(stretched.T)))
 
 
-def _eigenpairs(A: Matrix, data: Data, count: int, size: int) -> Spectrum:
+def _eigenpairs(A: Matrix, data: Data, count: int, share: float | None, size: int) -> Spectrum:
     """Iterate on the data, or else on its scatter, for as long as that promises to be cheapest."""
     count = max(count, 1)
     if not _suits_iteration(size, count):
-        return full(A, _scatter(A, data), data, count)
+        G = _scatter(A, data)
+        if share and _suits_iteration(len(G), 16):
+            with suppress(TooSlow):
+                return _iterate_on_scatter(A, data, count_enough(G, share), G)
+        return full(A, G, data, count)
 
     on_data = costs.on_data(data, size, count, of_rows=A is not data)
     can_form = size <= _FALLBACK_LIMIT or size * size <= min(SIZE_LIMIT**2, data.n_stored)

@@ -50,13 +50,13 @@ def check_form(n_components: Any) -> None:
 def count_components(
     rule: Any, spectrum: Spectrum, data: Data, most: int, random_state: Any
 ) -> int:
-    """Apply a rule that needs the whole spectrum. Each depends only on ratios, never on units."""
+    """Apply a rule that needs the spectrum. Each depends only on ratios, never on units."""
     ratios = spectrum.values / spectrum.values.sum()
     if rule == "mle":
         return minka(ratios, data.counts.n_observations, data.n_features)
     if rule == "parallel":
         return horn(ratios, data, random_state)
-    return min(int(np.searchsorted(np.cumsum(ratios), rule, side="right")) + 1, len(ratios), most)
+    return min(spectrum.count_for(rule), most)
 
 
 def minka(values: Floats, n: int, d: int) -> int:

@@ -15,6 +15,11 @@ class Spectrum(NamedTuple):
     rest: float = 0.0  # the sum of the eigenvalues that are not listed
     residual_dof: float = 0.0  # rest² over the sum of their squares
 
+    def count_for(self, share: float) -> int:
+        """The fewest pairs that hold more than this share of the variance."""
+        held = np.cumsum(self.values / (self.values.sum() + self.rest))
+        return min(int(held.searchsorted(share, side="right")) + 1, len(held))
+
     def truncated(self, count: int) -> "Spectrum":
         """The first `count` pairs, with the others added to the rest."""
         if count >= len(self.values):
