@@ -2,23 +2,6 @@
 
 from libc.math cimport sqrt
 
-from simd cimport LANES, splat, vec
-
-
-cdef inline double dot(const double* x, const double* y, Py_ssize_t length) noexcept nogil:
-    cdef vec sums[4]  # so that each addition need not wait for the last
-    cdef double total
-    cdef Py_ssize_t n_steps = length // (4 * LANES), k, i
-    for i in range(4):
-        sums[i] = splat(0)
-    for k in range(n_steps):
-        for i in range(4):
-            sums[i] += as_vectors(x)[4 * k + i] * as_vectors(y)[4 * k + i]
-    total = sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]))
-    for k in range(n_steps * 4 * LANES, length):
-        total += x[k] * y[k]
-    return total
-
 
 def gram_schmidt(double[:, ::1] rows, double shortest):
     """Make the rows orthonormal in order, skipping any that is left no longer than `shortest`.

@@ -49,6 +49,21 @@ def rows(Source A, double[:, ::1] out):
             row += height
 
 
+def row_squares(Source A, Py_ssize_t row, Py_ssize_t end, double[::1] out):
+    """Write the squared length of each row of A[row:end] into out[row:end]."""
+    cdef Py_ssize_t width = A.n_columns, height = rows_per_block(end - row, width, 16), i
+    cdef Block block = Block(height, width)
+    cdef const real* entries
+    require(out.shape[0] == A.n_rows)
+    with nogil:
+        while row < end:
+            A.load(block, row, min(height, end - row), 0, width)
+            for i in range(block.n_rows):
+                entries = &block.numbers[i * block.width]
+                out[row + i] = dot(entries, entries, width)
+            row += height
+
+
 def scatter(Source A, Py_ssize_t row, Py_ssize_t end, Py_ssize_t column, Py_ssize_t end_column):
     """With B = A[row:end, column:], the first end_column - column rows of BᵀB, and B's moments.
 

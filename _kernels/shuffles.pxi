@@ -1,6 +1,6 @@
 # Moving numbers between lanes, by butterflies: log2(LANES) steps that each swap one index bit.
 
-from simd cimport LANES, blend, exchange, lane, real, vec
+from simd cimport LANES, blend, exchange, lane, real, splat, vec
 
 
 cdef inline void transpose_square(vec* rows) noexcept nogil:
@@ -39,6 +39,21 @@ cdef inline double sum_lanes(vec x) noexcept nogil:
         if 1 << step < LANES:
             x = x + exchange(x, 1 << step)
     return lane(x, 0)
+
+
+cdef inline double dot(const real* x, const real* y, Py_ssize_t length) noexcept nogil:
+    cdef vec sums[4]  # so that each addition need not wait for the last
+    cdef double total
+    cdef Py_ssize_t n_steps = length // (4 * LANES), k, i
+    for i in range(4):
+        sums[i] = splat(0)
+    for k in range(n_steps):
+        for i in range(4):
+            sums[i] += as_vectors(x)[4 * k + i] * as_vectors(y)[4 * k + i]
+    total = sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]))
+    for k in range(n_steps * 4 * LANES, length):
+        total += x[k] * y[k]
+    return total
 
 
 cdef inline double largest_lane(vec x) noexcept nogil:

@@ -21,11 +21,12 @@ LAYERS = [
     {"fit"},
     {"data"},
     {"likelihood"},
+    {"residuals"},
     {"model"},
     {"covariance", "eigen"},
     {"centring"},
     {"native", "weights"},
-    {"arrays", "files", "extras", "_kernels"},
+    {"arrays", "files", "_kernels"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 DEPTH |= {"PCA": DEPTH["estimator"], "audit": DEPTH["certify"], "__version__": len(LAYERS)}

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse, special
+from scipy import special
 
-from .arrays import Floats, Indices, column_names, is_sparse, slabs
+from .arrays import Floats, Indices, column_names
 from .data import as_table
 from .model import Model
+from .residuals import row_squares, split_rows
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -65,8 +66,8 @@ def row_scores(pca: Fitted, X: ArrayLike) -> "DataFrame":
 def row_cos2(pca: Fitted, X: ArrayLike) -> "DataFrame":
     """The share of each row's squared distance from the centre on each axis: tₖ² / ‖z‖²."""
     model = model_of(pca)
-    scores, q = _split_rows(model, checked_rows(pca, X))
-    squared_lengths = (_row_squares(scores) + q)[:, None]
+    scores, q = split_rows(model, checked_rows(pca, X), _typical_length(model))
+    squared_lengths = (row_squares(scores) + q)[:, None]
     return _row_table(model, X, scores**2 / np.where(squared_lengths > 0, squared_lengths, np.nan))
 
 
@@ -108,8 +109,8 @@ def outliers(pca: Fitted, X: ArrayLike, level: float = 0.95) -> Outliers:
     n_left_out = len(model.mean) - len(model.deviations)
     model = only(model, np.flatnonzero(model.deviations))
     unit = _typical_length(model)
-    scores, q = _split_rows(model, checked_rows(pca, X))
-    t2 = _row_squares(scores / (model.deviations / unit))
+    scores, q = split_rows(model, checked_rows(pca, X), unit)
+    t2 = row_squares(scores / (model.deviations / unit))
     t2_limit = _t2_limit(model, level)
 
     if model.residual_dof > 0:
@@ -119,7 +120,7 @@ def outliers(pca: Fitted, X: ArrayLike, level: float = 0.95) -> Outliers:
     else:
         # The training rows lie in the kept subspace, so any Q beyond rounding is news.
         q_limit = 0.0
-        q[q < 1e-20 * (1 + _row_squares(scores))] = 0
+        q[q < 1e-20 * (1 + row_squares(scores))] = 0
 
     flagged = (t2 > t2_limit) | (q > q_limit)
     with np.errstate(over="ignore"):
@@ -160,43 +161,6 @@ def _t2_limit(model: Model, level: float) -> float:
 def _typical_length(model: Model) -> float:
     """A unit for z in which squares neither overflow nor underflow."""
     return float((model.column_deviations / model.scale).max())
-
-
-def _split_rows(model: Model, X: Any) -> tuple[Floats, Floats]:
-    """Each row's scores and its Q, with lengths measured in `_typical_length`."""
-    unit = _typical_length(model)
-    scores = model.project(X)
-    scores /= unit
-    n_rows, n_features = X.shape
-    if len(model.components) == n_features:
-        return scores, np.zeros(n_rows)
-
-    # By Pythagoras, Q = ‖z‖² − ‖t‖².
-    in_units = replace(model, scale=model.scale * unit)
-    with np.errstate(over="ignore", invalid="ignore"):
-        if is_sparse(X):  # ‖z‖² = ‖x‖² + ‖m‖² − 2x·m touches no zeros
-            x = sparse.csr_array(X) @ sparse.diags_array(1 / in_units.scale)
-            m = model.mean / in_units.scale
-            squares = x.power(2).sum(axis=1) + m @ m
-            q = squares - 2 * (x @ m) - _row_squares(scores)
-        else:
-            squares = np.empty(n_rows)
-            for slab in slabs(n_rows, n_features):
-                squares[slab] = _row_squares(in_units.centred(X[slab]))
-            q = squares - _row_squares(scores)
-
-    # Where that lost more than four digits, form the residual itself.
-    V, cancelled = model.components, np.flatnonzero(~(q >= 1e-4 * squares))
-    for slab in slabs(len(cancelled), n_features):
-        rows = cancelled[slab]
-        residual = in_units.centred(X[rows]) - scores[rows] @ V
-        residual -= residual @ V.T @ V  # what rounding left along the axes could swamp a small Q
-        q[rows] = _row_squares(residual)
-    return scores, q
-
-
-def _row_squares(matrix: Floats) -> Floats:
-    return np.einsum("ij,ij->i", matrix, matrix)
 
 
 def checked_rows(pca: Fitted, X: Any) -> Any:

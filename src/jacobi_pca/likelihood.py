@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Floats, is_sparse, refuse_non_finite, slabs
+from .arrays import Floats, slabs
 from .eigen.basis import project_out
 from .model import Model
 from .native import kernels
 from .native.dense import DenseProducts, matmul
+from .residuals import row_squares, split_rows
 
 
 def covariance(model: Model) -> Floats:
@@ -49,21 +50,13 @@ def log_density(model: Model, X: Any) -> Floats:
         dimension, log_volume = len(axes), _support(axes, model.scale)[1]
     constant = dimension * np.log(2 * np.pi) / 2 + np.log(deviations).sum() + log_volume
 
-    _check_finite(X)
-    squares = np.empty(X.shape[0])  # of the Mahalanobis distance
-    for rows in slabs(*X.shape):
-        centred = model.centred(X[rows])
-        scores = matmul(centred, axes.T)
-        squares[rows] = _row_squares(scores / deviations)
-        if n_outside == 0:
-            continue
-        residuals = centred - matmul(scores, axes)
-        if noise > 0:
-            if deviations.max(initial=0) > 1e4 * noise:  # its rounding would rival the noise
-                residuals, _ = project_out(axes, residuals)
-            squares[rows] += _row_squares(residuals / noise)
-        else:
-            squares[rows][_is_off_support(model, centred, residuals, X.dtype)] = np.inf
+    if noise > 0:
+        scores, q = split_rows(model, X, noise)
+        squares = row_squares(scores / (deviations / noise)) + q  # of the Mahalanobis distance
+    else:
+        squares = row_squares(model.project(X, whiten=True))
+        for rows in slabs(*X.shape) if n_outside else []:
+            squares[rows][_is_off_support(model, axes, X[rows])] = np.inf
     return -squares / 2 - constant
 
 
@@ -78,21 +71,14 @@ def _complement(axes: Floats) -> Floats:
     return P
 
 
-def _is_off_support(model: Model, centred: Floats, residuals: Floats, dtype: Any) -> Any:
+def _is_off_support(model: Model, axes: Floats, X: Any) -> Any:
     """Whether each row's residual is more than rounding, in the row or in the axes, explains."""
-    stored = np.finfo(dtype if dtype.kind == "f" else np.float64).eps
+    centred = model.centred(X)
+    residuals, _ = project_out(axes, centred)
+    stored = np.finfo(X.dtype if X.dtype.kind == "f" else np.float64).eps
     size = np.maximum(np.abs(centred).max(axis=1, keepdims=True), model.deviations[0])
     allowed = max(1e-9, 64 * stored) * size + 4 * stored * np.abs(model.mean / model.scale)
     return (np.abs(residuals) > allowed).any(axis=1)
-
-
-def _check_finite(X: Any) -> None:
-    if is_sparse(X):
-        from .native.sparse import as_float_rows
-
-        as_float_rows(X)
-    else:
-        refuse_non_finite(X)
 
 
 def _spanning_axes(model: Model) -> tuple[Floats, Floats]:
@@ -113,7 +99,3 @@ def _support(axes: Floats, scale: Floats) -> tuple[Floats, float]:
 
 def _gram(rows: Floats) -> Floats:
     return DenseProducts(rows).scatter()[0].copy()
-
-
-def _row_squares(matrix: Floats) -> Floats:
-    return np.einsum("ij,ij->i", matrix, matrix)

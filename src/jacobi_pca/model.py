@@ -45,7 +45,7 @@ class Model:
         axes = self._axes(whiten)
         if is_sparse(X):
             self._project_sparse(X, axes, scores)
-        elif not (len(axes) and DenseProducts(X, self._constants()).times_into(axes.T, scores)):
+        elif not (len(axes) and DenseProducts(X, self.constants()).times_into(axes.T, scores)):
             refuse_non_finite(X)
         return scores
 
@@ -57,7 +57,7 @@ class Model:
         scores = np.zeros((len(X), len(self.components)), dtype)
         axes = self._axes(whiten)[: np.count_nonzero(self.deviations)].take(varying, axis=1)
         if len(axes):
-            DenseProducts(X, self._constants()[:, varying], varying).times_into(axes.T, scores)
+            DenseProducts(X, self.constants()[:, varying], varying).times_into(axes.T, scores)
         return scores
 
     def reconstruct(
@@ -82,7 +82,8 @@ class Model:
             return self.components
         return self.components / np.where(self.deviations > 0, self.deviations, np.inf)[:, None]
 
-    def _constants(self) -> Floats:
+    def constants(self) -> Floats:
+        """The table with which `DenseProducts` centres and scales rows."""
         constants = np.empty((4, len(self.mean)))
         constants[0], constants[1], constants[2] = 1, self.mean, self.mean_remainder
         np.reciprocal(self.scale, out=constants[3])

@@ -36,6 +36,7 @@ def check_products(products, A, count, roots=1):
     assert_array_equal(fused_moments[:2], moments[:2])
     assert_array_equal(fused_moments[2] > 0, moments[2] > 0)
     assert_array_equal(products.rows(), A)
+    assert_array_equal(products.row_squares(), (A * A).sum(axis=1))
     assert_array_equal(products.gram(), A @ A.T)
     assert_array_equal(products.times(V), A @ V)
     assert_array_equal(products.transposed_times(Y), A.T @ Y)

@@ -85,6 +85,13 @@ class DenseProducts:
         self._kernels.rows(self._source, out)
         return out
 
+    def row_squares(self) -> Floats:
+        """The squared length of each row."""
+        out = np.empty(self.n_rows)
+        ranges = split(self.n_rows, self._work(2))
+        run(lambda rows: self._kernels.row_squares(self._source, *rows, out), ranges)
+        return out
+
     def moments(self) -> Floats:
         """Three rows: Σ a √w, Σ a² and Σ |a| down each column."""
         (totals,) = sum_over_tasks(
@@ -139,10 +146,11 @@ class DenseProducts:
     def transposed_times(self, Y: Floats) -> Floats:
         """AᵀY."""
         count, size = Y.shape[1], self.n_columns
-        if self.n_rows > 64 * count:  # whole rows, so that memory is read in order
-            tasks = split(self.n_rows, self._work(2 * count), 32 * count + 1), [(0, size)]
-        else:
-            tasks = plan(self.n_rows, size, self._work(2 * count))
+        work = self._work(2 * count)
+        if self.n_rows > 64 * count or size <= _WIDEST_STRIP:  # whole rows are read in order
+            tasks = split(self.n_rows, work, shortest=min(32 * count + 1, 256)), [(0, size)]
+        else:  # the sums would be a large part of each such task
+            tasks = [(0, self.n_rows)], split(size, work, shortest=max(128, 2**15 // (count + 1)))
         (total,) = sum_over_tasks(
             lambda rows, strip: (self._kernels.transposed_times(self._source, Y, *rows, *strip),),
             *tasks,
