@@ -43,7 +43,6 @@ foreach variant, cpu_flags : variants
       cython_args: directives + ['--module-name', 'jacobi_pca._kernels.' + name],
       limited_api: '3.11', subdir: 'jacobi_pca/_kernels', install: true,
     )
-    install_data(recipe[0].replace('.pyx', '.pyi'), rename: name + '.pyi', install_dir: package / '_kernels')
   endforeach
 endforeach
 
