@@ -53,7 +53,9 @@ def dense_fit(
     X: np.ndarray, pca: Any, weights: np.ndarray | None = None, standardize: bool = False
 ) -> str | None:
     A, tol = centred(X, weights, standardize), promised_error(X)
-    V, variances = pca.components_.T.astype(float), pca.explained_variance_.astype(float)
+    # Rounding an axis to float32 leaves a residual that a variance of 0 has no room for.
+    axes = pca.model_.components if hasattr(pca, "model_") else pca.components_
+    V, variances = axes.T.astype(float), pca.explained_variance_.astype(float)
     tall = A.shape[0] >= A.shape[1]
     gram = A.T @ A if tall else A @ A.T
     expected = scipy.linalg.eigvalsh(gram)[::-1][: len(variances)]

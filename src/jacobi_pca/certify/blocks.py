@@ -15,8 +15,8 @@ Sums = tuple[Floats, ...]
 _ENTRIES_IN_CACHE = 2**17
 _TASKS = 16
 
-# Up to this width BLAS multiplies a slab on the calling thread, so we can bring our own threads.
-_NARROW = 88
+# OpenBLAS does up to 2¹⁸ multiplications on the calling thread, so there we can bring our own.
+_SERIAL_PRODUCT, _NARROW = 2**18, 88
 _NARROW_SLAB, _BROAD_SLAB = 128, 512
 
 
@@ -36,7 +36,8 @@ class Blocks:
 
     def __init__(self, length: int, width: int) -> None:
         self.narrow = width <= _NARROW
-        slab = min(length, _NARROW_SLAB if self.narrow else _BROAD_SLAB)
+        serial_slab = min(_NARROW_SLAB, _SERIAL_PRODUCT // width**2 // 8 * 8)
+        slab = min(length, serial_slab if self.narrow else _BROAD_SLAB)
         slabs = min(max(_ENTRIES_IN_CACHE // (slab * width), 1), 64)
         whole = length - length % slab
         self.blocks = []
