@@ -1,7 +1,7 @@
 """The rows of the main table: the work, its peers, its check and its target."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -61,6 +61,11 @@ def mnist_fit_transform(default_only: bool) -> Work:
         operations=3 * X.size * X.shape[1],
         n_bytes=2 * X.nbytes,
     )
+
+
+def mnist_fit_against_default() -> Work:
+    default: Job = partial(sklearn.decomposition.PCA().fit, inputs.mnist())
+    return replace(fit(inputs.mnist), peers=lambda: {"scikit-learn default": default})
 
 
 def transform(n_rows: int, k: int = 10) -> Work:
@@ -158,6 +163,7 @@ ROWS = [
     *(fit_row(n, d, None, target) for (n, d), target in TALL.items()),
     Row("MNIST table, `fit_transform`", 1.5, partial(mnist_fit_transform, False)),
     Row("MNIST table, `fit_transform`, against the default", 4, partial(mnist_fit_transform, True)),
+    Row("MNIST table, `fit`, against the default", 2, mnist_fit_against_default),
     Row("MNIST table, `fit`, k = 2", 4, partial(fit, inputs.mnist, 2)),
     fit_row(70_000, 784, 50, 4, "uint8 images", lambda n, d: inputs.images(n)),
     fit_row(100_000, 768, 10, 2, "float32", single),
