@@ -13,6 +13,7 @@ MODES = {
     "busy": "the slowdown when other processes want the same cores",
     "avx2": "our x86_64_v3 kernels beside the peers' AVX2 kernels",
     "memory": "peak memory on tall, sparse and streamed data",
+    "audit": "the time and memory of an audit, beside a full fit",
     "interfaces": "every public function and plot, small and large, and import times",
 }
 
