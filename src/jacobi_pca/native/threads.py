@@ -10,14 +10,15 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from itertools import count
+from itertools import count, pairwise
 from numbers import Integral
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_LEAST_WORK, _MOST_WORK = 1e7, 3e9  # of a task, in floating-point operations
+# In floating-point operations: the waking of a thread, and the usual limits of a task.
+_WAKING, _LEAST_WORK, _MOST_WORK = 5e6, 2e7, 3e9
 
 _limit: ContextVar[int | None] = ContextVar("jacobi_pca_threads", default=None)
 _executor: ThreadPoolExecutor
@@ -105,11 +106,13 @@ def split(length: int, work: float, shortest: int = 16) -> list[tuple[int, int]]
     """Cut range(length) into tasks, given the floating-point operations that all of it takes.
 
     A task should outlast the waking of a thread, and end soon after Ctrl-C. Between those limits
-    their number is a power of two, which most thread counts divide.
+    their number is a power of two, which most thread counts divide. The caller starts on the first
+    while the other threads wake, so that one is longer.
     """
-    if work < 2 * _LEAST_WORK:
+    if work < _LEAST_WORK:
         return [(0, length)]
-    wanted = min(int(work / _LEAST_WORK), length // shortest, 32)
+    wanted = min(max(int(work / _LEAST_WORK), 2), length // shortest, 32)
     n_tasks = max(1 << max(wanted.bit_length() - 1, 0), int(work / _MOST_WORK))
-    step = -(-length // (16 * n_tasks)) * 16
-    return [(start, min(start + step, length)) for start in range(0, length, step)]
+    head_start = int(length * _WAKING / work) // 16 * 16
+    step = -(-(length - head_start) // (16 * n_tasks)) * 16
+    return list(pairwise([0, *range(head_start + step, length, step), length]))
