@@ -1,18 +1,19 @@
 """The large solver: a pivoted Cholesky factor, then sweeps of the one-sided Jacobi method."""
 
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
-from ..native import kernels, run
+from ..native import kernels
 from ..native.dense import Range
+from ..native.threads import run_in_turn
 from .basis import complete_basis
 
 MAX_SWEEPS = 60
-THREADED_RANK = 176
+THREADED_RANK = 208
 
 
 def not_converged() -> np.linalg.LinAlgError:
@@ -76,18 +77,22 @@ def decompose_factor(factor: Any, values: Floats, axes: Floats) -> None:
 
 def _groups(columns: Any, factor: Any) -> list[Range]:
     """Ranges of blocks: a power of two of them, each small enough to stay in cache."""
-    count = 4
+    count = 8
     while factor.rank / count > max(32, min(128, 2**16 / factor.size)):
         count *= 2
     return list(pairwise(columns.n_blocks * index // count for index in range(count + 1)))
 
 
 def _sweep_in_steps(columns: Any, groups: list[Range], reach: int) -> tuple[float, float]:
-    """In step s, group i meets group i ^ s. The pairs of a step share no column."""
-    progress = []
-    for step in range(len(groups)):
-        pairs = [(groups[i], groups[i ^ step]) for i in range(len(groups)) if i <= i ^ step]
-        within_reach = [(*ours, *theirs) for ours, theirs in pairs if theirs[0] - ours[1] < reach]
-        progress += run(lambda ranges: columns.rotate(*ranges, reach), within_reach)
+    """In step s, group i meets group i ^ s. The pairs of a step share no column.
+
+    A pair starts as soon as its own two groups are free, so threads seldom wait.
+    """
+    pairs = [
+        (groups[i], groups[i ^ step])
+        for step, i in product(range(len(groups)), repeat=2)
+        if i <= i ^ step and groups[i ^ step][0] - groups[i][1] < reach
+    ]
+    progress = run_in_turn(lambda pair: columns.rotate(*pair[0], *pair[1], reach), pairs)
     slants, tangents = zip(*progress, strict=True)
     return max(slants), max(tangents)

@@ -7,14 +7,16 @@ not started, so a busy machine costs no more than its share.
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from itertools import count, pairwise
 from numbers import Integral
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
+Pair = TypeVar("Pair", bound=tuple[Hashable, Hashable])
 Result = TypeVar("Result")
 
 # In floating-point operations: the waking of a thread, and the usual limits of a task.
@@ -66,6 +68,34 @@ def run(
     with limit_threads(n_threads):
         run_and_merge(function, items, lambda _, result: results.append(result))
     return results
+
+
+def run_in_turn(function: Callable[[Pair], Result], items: Sequence[Pair]) -> list[Result]:
+    """As `run`, on pairs of things. Each waits for the earlier pairs that share a thing with it.
+
+    Items start in order, so whatever one waits for is already running.
+    """
+    last_user: dict[Hashable, int] = {}
+    awaited: list[list[int]] = []
+    for index, item in enumerate(items):
+        awaited.append([last_user[thing] for thing in item if thing in last_user])
+        last_user.update(dict.fromkeys(item, index))
+    done: list[SimpleQueue[None]] = [SimpleQueue() for _ in items]  # far cheaper than events
+
+    def take_turn(index: int) -> Result:
+        try:
+            for earlier in awaited[index]:
+                done[earlier].put(done[earlier].get())  # the token stays, for others that wait
+            return function(items[index])
+        finally:
+            done[index].put(None)
+
+    try:
+        return run(take_turn, range(len(items)))
+    except BaseException:  # Ctrl-C can strike before an item's own `try`
+        for signal in done:
+            signal.put(None)
+        raise
 
 
 def run_and_merge(
