@@ -141,10 +141,12 @@ def test_fit_in_a_thread_that_outlives_the_main_one():
     script = """
 import threading, numpy as np
 from jacobi_pca.fit import fit_model
+from jacobi_pca.native import limit_threads
 
 def late():
     threading.main_thread().join()
-    print(len(fit_model(np.random.default_rng(0).random((100_000, 30))).components))
+    with limit_threads(2):
+        print(len(fit_model(np.random.default_rng(0).random((100_000, 30))).components))
 
 threading.Thread(target=late).start()
 """

@@ -125,7 +125,13 @@ def run_and_merge(
             stopped = True
             raise
 
-    helpers = [_executor.submit(work) for _ in range(n_threads - 1)]
+    helpers = []
+    try:
+        for _ in range(n_threads - 1):
+            helpers.append(_executor.submit(work))
+    except RuntimeError as refusal:  # once the main thread has ended, the caller works alone
+        if "shutdown" not in str(refusal):
+            raise
     work()
     for helper in helpers:
         if not helper.cancel():
