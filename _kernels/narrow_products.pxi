@@ -45,6 +45,7 @@ cdef class Pass:
     cdef Block factor  # Y, in the type of the lanes
     cdef Sums image  # YᵀA
     cdef Rows rows
+    cdef Feed feed
     cdef double* scores  # Y
     cdef double* totals  # of the factor's columns
     cdef Py_ssize_t row, column, height, count
@@ -69,7 +70,15 @@ cdef class Pass:
             self.rows = Rows(self.block.numbers, <real*>arena.zeros(self.block.width, sizeof(real)),
                              self.block.width, 0, length)
 
-    cdef void move_to(self, Py_ssize_t row, Py_ssize_t end) noexcept nogil:
+    cdef void move_to(self, Py_ssize_t row, Py_ssize_t end, int n_products) noexcept nogil:
+        """Take up a block, and spread the asking for the next over all the loads from this one."""
+        cdef Py_ssize_t following = row + self.height, length = self.rows.length
+        cdef Lookahead ahead = self.A.lookahead(following, min(following + self.height, end))
+        cdef Py_ssize_t n_groups = n_products * round_up(self.count, GROUP) // GROUP
+        cdef size_t n_loads = n_groups * self.height * count_vectors(length)
+        self.feed = Feed(<size_t>self.scores, 0)
+        if ahead.size and n_loads and length == self.A.n_columns:
+            self.feed = Feed(ahead.address, (ahead.size - 1) // n_loads + 1)
         self.row = row
         self.rows.count = min(self.height, end - row)
         if self.block is None:
@@ -87,22 +96,19 @@ cdef class Pass:
         cdef Py_ssize_t width = self.factor.width, i, c
         cdef double* scores = self.scores
         memset(scores, 0, self.height * width * sizeof(double))
-        add_dots(self.rows, V.numbers, V.width, V.count, scores, width)
+        add_dots(self.rows, V.numbers, V.width, V.count, scores, width, &self.feed)
         for i in range(self.rows.count if V.in_place else 0):
             for c in range(V.count):
                 scores[i * width + c] = self.weighted(i, scores[i * width + c] - V.offsets[c])
 
-    cdef void add_to_image(self, Py_ssize_t end) noexcept nogil:
-        cdef Py_ssize_t width = self.factor.width, following = self.row + self.height, i, c
-        cdef Lookahead ahead = Lookahead(0, 0)
+    cdef void add_to_image(self) noexcept nogil:
+        cdef Py_ssize_t width = self.factor.width, i, c
         for i in range(self.rows.count):
             for c in range(self.count):
                 self.factor.numbers[i * width + c] = self.weighted(i, self.scores[i * width + c])
                 self.totals[c] += self.factor.numbers[i * width + c]
-        if self.rows.length == self.A.n_columns:
-            ahead = self.A.lookahead(following, min(following + self.height, end))
         add_sums(self.rows, self.factor.numbers, width, self.count,
-                 self.image.numbers, self.image.width, ahead)
+                 self.image.numbers, self.image.width, &self.feed)
 
     cdef object finished_image(self):
         """AᵀY. In place, that is gain * (X - shift)ᵀY less the remainder times the total of Y."""
@@ -126,7 +132,7 @@ def narrow_times(Source A, Vectors V, Py_ssize_t row, Py_ssize_t end, floating[:
     require(out.shape[0] == A.n_rows and out.shape[1] >= V.count)
     with nogil:
         while row < end:
-            reading.move_to(row, end)
+            reading.move_to(row, end, 1)
             reading.find_scores(V)
             for i in range(reading.rows.count):
                 score = &reading.scores[i * reading.factor.width]
@@ -147,11 +153,11 @@ def transposed_times(
     require(Y.shape[0] == A.n_rows)
     with nogil:
         while row < end and count:
-            reading.move_to(row, end)
+            reading.move_to(row, end, 1)
             for i in range(reading.rows.count):
                 for c in range(count):
                     reading.scores[i * reading.factor.width + c] = Y[row + i, c]
-            reading.add_to_image(end)
+            reading.add_to_image()
             row += reading.height
     return reading.finished_image()
 
@@ -163,9 +169,9 @@ def scatter_times(Source A, Vectors V, Py_ssize_t row, Py_ssize_t end, bint with
     require(not (with_gram and V.in_place))
     with nogil:
         while row < end and V.count:
-            reading.move_to(row, end)
+            reading.move_to(row, end, 2)
             reading.find_scores(V)
-            reading.add_to_image(end)
+            reading.add_to_image()
             if with_gram:
                 multiply_add(
                     reading.factor.left_transposed(), reading.factor.right(), products.numbers,
