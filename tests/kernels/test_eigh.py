@@ -14,6 +14,7 @@ from jacobi_pca.validation.exact import exact_variances
 
 # Either side of a block, a pair of blocks, a Cholesky panel, a group, and the switch of solvers.
 SIZES = [1, 2, 3, 4, 5, 7, 8, 9, 12, 13, 15, 16, 17, 24, 25, 31, 32, 33, 64, 65, 127, 129, 137, 200]
+SIZES += [semidefinite.THREADED_RANK - 1, semidefinite.THREADED_RANK + 1]
 
 
 def check_decomposition(A, w, V):
