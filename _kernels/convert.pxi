@@ -12,6 +12,7 @@ cdef struct Kind:
     Py_ssize_t size  # in bytes
     bint is_float
     bint is_signed
+    bint is_boolean
     bint is_swapped  # in the other byte order than this machine's
     bint is_native  # a C type, and aligned
 
@@ -66,6 +67,7 @@ cdef void convert_line(const number* x, const Line* line, real* out) noexcept no
 
 
 cdef void read_native(Kind kind, const Line* line, real* out) noexcept nogil:
+    cdef Py_ssize_t i
     if kind.is_float and kind.size == 8:
         convert_line(<const double*>line.start, line, out)
     elif kind.is_float:
@@ -86,6 +88,8 @@ cdef void read_native(Kind kind, const Line* line, real* out) noexcept nogil:
         convert_line(<const uint16_t*>line.start, line, out)
     else:
         convert_line(<const uint8_t*>line.start, line, out)
+        for i in range(line.length if kind.is_boolean else 0):  # any byte but 0 is True
+            out[i] = out[i] != 0
 
 
 cdef double from_half(uint16_t bits) noexcept nogil:

@@ -40,7 +40,9 @@ cdef class Source:
         PyObject_GetBuffer(X, &self.view, PyBUF_STRIDES)
         dtype = X.dtype
         code = dtype.kind
-        self.kind = Kind(self.view.itemsize, code == "f", code == "i", not dtype.isnative, False)
+        self.kind = Kind(
+            self.view.itemsize, code == "f", code == "i", code == "b", not dtype.isnative, False
+        )
         if self.view.ndim != 2 or code not in "fiub" or self.kind.size > 8:
             raise TypeError("X must be a 2-D array of real numbers")
         self.kind.is_native = not (

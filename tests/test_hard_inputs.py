@@ -203,3 +203,13 @@ def test_same_bits_on_8_and_16_threads():
     eight, sixteen = (PCA(10, n_threads=n).fit(X) for n in (8, 16))
     assert_same_bits(eight, sixteen)
     assert_array_equal(eight.transform(X), sixteen.transform(X))
+
+
+@pytest.mark.parametrize("store", [np.asarray, np.asfortranarray, scipy.sparse.csr_array])
+def test_any_byte_but_zero_is_true(rng, store):
+    """Pillow's 1-bit images have 255 for True."""
+    stored = rng.choice(np.array([0, 0, 1, 2, 255], np.uint8), (50, 20))
+    X, plain = store(stored.view(bool)), (stored > 0).astype(float)
+    pca = PCA(5).fit(X)
+    assert_keeps_promise(pca, plain)
+    assert_allclose(pca.transform(X), pca.transform(plain), atol=1e-12)
