@@ -2,6 +2,7 @@
 
 import pickle
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from problems import B_AXES, TRAITS, B, generator, hard, integers, ordinary, with_spectrum
 from promise import assert_keeps_promise, assert_same_bits, assert_same_fit
 
-from jacobi_pca import PCA
+from jacobi_pca import PCA, Covariance
 
 X = ordinary(120, 6)
 X.flags.writeable = False
@@ -94,6 +95,32 @@ def test_results_follow_each_batch():
     pca = PCA(2)
     for stop in (40, 80, 120):
         assert_same_fit(pca.partial_fit(X[stop - 40 : stop]), PCA(2).fit(X[:stop]))
+
+
+@pytest.mark.parametrize("is_read_first", [False, True])
+@pytest.mark.parametrize("change", [{"n_components": 1}, {"standardize": True}, {"ddof": 0}])
+def test_new_parameters_wait_for_the_next_batch(change, is_read_first):
+    pca = PCA(3).partial_fit(X[:60])
+    if is_read_first:
+        pca.transform(X)
+    pca.set_params(**change)
+    assert_same_fit(pca, PCA(3).fit(X[:60]))
+    assert_same_fit(pca.partial_fit(X[60:]), PCA(3).set_params(**change).fit(X))
+
+
+def test_threads_that_share_a_stream_lose_no_rows():
+    table, pca, total = ordinary(48_000, 8), PCA(3), Covariance()
+
+    def add_and_read(batch):
+        total.update(batch)
+        pca.partial_fit(batch).transform(batch)
+        pickle.dumps(pca)
+
+    with ThreadPoolExecutor(12) as threads:
+        list(threads.map(add_and_read, np.split(table, 240)))
+    assert pca.n_samples_ == total.n_samples == len(table)
+    assert_same_fit(pca, PCA(3).fit(table))
+    assert_allclose(total.matrix, np.cov(table.T), atol=1e-13)
 
 
 def test_too_few_rows_so_far_is_an_error_only_when_a_result_is_asked_for():

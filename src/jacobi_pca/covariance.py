@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import Floats, Numbers, as_matrix, result_dtype
 from .centring import Mean, measure, unit_for
-from .native import limit_threads
+from .native import limit_threads, lock_of
 from .weights import as_weights
 
 
@@ -50,29 +50,33 @@ class Covariance:
             varying, of_varying = moments.varying, scatter
             scatter = np.zeros((X.shape[1], X.shape[1]))
             scatter[np.ix_(varying, varying)] = of_varying
-        return self._absorb(len(X), moments.unit, moments.mean, scatter)
+        with lock_of(self):
+            return self._absorb(len(X), moments.unit, moments.mean, scatter)
 
     def merge(self, other: "Covariance") -> Self:
         """Add the rows that `other` has seen, and return self. `other` is not changed."""
         if not isinstance(other, Covariance):
             raise TypeError(f"merge takes a Covariance, not {type(other).__name__}; use update.")
-        if other.n_samples == 0:
-            return self
-        self._check_width(len(other._unit))
-        return self._absorb(other.n_samples, other._unit, other._mean, other._scatter)
+        with lock_of(other):
+            sums = other.n_samples, other._unit, other._mean, other._scatter
+        with lock_of(self):
+            return self._absorb(*sums) if sums[0] else self
 
     @property
     def mean(self) -> Floats:
-        self._require_rows(1, "A mean")
-        return self._mean.rounded / self._unit
+        with lock_of(self):
+            self._require_rows(1, "A mean")
+            return self._mean.rounded / self._unit
 
     @property
     def matrix(self) -> Floats:
-        self._require_rows(max(2, self.ddof + 1), "A covariance")
-        return _rescaled(self._scatter / (self.n_samples - self.ddof), self._unit, -1)
+        with lock_of(self):
+            self._require_rows(max(2, self.ddof + 1), "A covariance")
+            return _rescaled(self._scatter / (self.n_samples - self.ddof), self._unit, -1)
 
     def _absorb(self, count: int, unit: Floats, mean: Mean, scatter: Floats) -> Self:
         """Chan, Golub and LeVeque's update: S = S₁ + S₂ + δδᵀ n₁n₂/n, δ being mean₂ - mean₁."""
+        self._check_width(len(unit))
         total = self.n_samples + count
         if self.n_samples:
             common = unit_for(

@@ -15,7 +15,7 @@ from ..fit.selection import check_form
 from ..fit.signs import orient_by_scores, score_peaks
 from ..fit.summary import Summary
 from ..model import Model
-from ..native import limit_threads
+from ..native import limit_threads, lock_of
 from .inputs import dask_support, feature_names, table_of
 from .transformer import ModelTransformer
 
@@ -128,6 +128,11 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
                 "sign='scores' needs the training rows again, and partial_fit sees each only once. "
                 "Use sign='loadings', or fit."
             )
+        with lock_of(self), limit_threads(self.n_threads):
+            self._add_batch(X, sample_weight, center)
+        return self
+
+    def _add_batch(self, X: Any, sample_weight: Any, center: bool) -> None:
         earlier = self._summary_so_far() if self.__sklearn_is_fitted__() else None
         table = self._with_fitted_columns(X) if earlier else table_of(X)
         names = vars(self).get("feature_names_in_") if earlier else feature_names(X)
@@ -135,15 +140,14 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
             raise ValueError(
                 f"n_components={self.n_components} is more than the {table.shape[1]} features of X."
             )
-        with limit_threads(self.n_threads):
-            if is_lazy(X):
-                summary = dask_support().summarize(X, sample_weight, center)
-            else:
-                summary = Summary.of(table, sample_weight, center)
-            summary = earlier.merge(summary) if earlier else summary
+        if is_lazy(X):
+            summary = dask_support().summarize(X, sample_weight, center)
+        else:
+            summary = Summary.of(table, sample_weight, center)
+        summary = earlier.merge(summary) if earlier else summary
         dtype = np.promote_types(result_dtype(table), self._dtype if earlier else np.float32)
+        self._request = self._current_request()
         self._install(None, summary, summary.counts, names, dtype)
-        return self
 
     def _summary_so_far(self) -> Summary:
         was_centred = self._summary.center if self._summary else self.model_.center
@@ -158,24 +162,30 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
             )
         return Summary.of_model(self.model_, self._counts)
 
+    def _current_request(self) -> tuple[Any, ...]:
+        return self.n_components, self.standardize, self.ddof, self.random_state
+
     def _solve_stream(self) -> Model:
+        """With the parameters of the latest batch, as if it had been solved there and then."""
         assert self._summary is not None
+        k, standardize, ddof, random_state = vars(self).get("_request") or self._current_request()
+        options = Options(self._summary.center, bool(standardize), int(ddof))
         try:
             with limit_threads(self.n_threads):
-                data = self._summary.as_data(self._options()._replace(center=self._summary.center))
-                return fit_data(data, self.n_components, self.random_state)
+                return fit_data(self._summary.as_data(options), k, random_state)
         except ValueError as error:
             raise NotFittedError(f"The batches so far give no result. {error}") from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted estimator to one .npz file, atomically and with no pickle."""
-        is_too_short = self.__sklearn_is_fitted__() and not hasattr(self, "model_")
-        model = None if is_too_short else self._current_model()
+        with lock_of(self):
+            is_too_short = self.__sklearn_is_fitted__() and not hasattr(self, "model_")
+            model = None if is_too_short else self._current_model()
+            state = self._dtype.name, self._counts, model, self._summary
         parameters = self.get_params()
         if not isinstance(self.random_state, Integral):
             parameters["random_state"] = None  # a generator's state is no part of the model
         names = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
-        state = self._dtype.name, self._counts, model, self._summary
         storage.save(path, storage.Saved(parameters, names, *state))
 
     @classmethod
@@ -188,6 +198,7 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
         except (TypeError, ValueError) as error:
             raise ValueError(f"{path} is damaged: {error}") from error
         pca._install(saved.model, saved.summary, saved.counts, saved.feature_names, saved.dtype)
+        pca._request = pca._current_request()
         return pca
 
     def _options(self) -> Options:

@@ -15,7 +15,7 @@ from ..arrays import Numbers, as_numbers, column_names, is_lazy, result_dtype
 from ..data import as_table
 from ..fit.summary import Summary
 from ..model import Model
-from ..native import limit_threads
+from ..native import limit_threads, lock_of
 from ..weights import Weights
 from .inputs import dask_support, table_of
 
@@ -117,19 +117,28 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def __getattr__(self, name: str) -> Any:
         if name not in _RESULTS:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return self._solved_state()[name]
+
+    def _solved_state(self) -> dict[str, Any]:
+        """The attributes, all of one moment: a batch from another thread replaces the dict."""
+        if "model_" in (state := vars(self)):
+            return state
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' with "
                 "appropriate arguments before using this estimator."
             )
-        self.__dict__.update(_attributes(self._solve_stream(), self._dtype))
-        return vars(self)[name]
+        with lock_of(self):
+            if "model_" not in (state := vars(self)):
+                state.update(_attributes(self._solve_stream(), self._dtype))
+            return state
 
     def _current_model(self) -> Model:
         """The model, with any change that was made to the attributes, such as a flipped sign."""
-        model = self.model_
+        state = self._solved_state()
+        model = state["model_"]
         for field in ("components", "mean", "scale"):
-            shown, held = vars(self)[field + "_"], getattr(model, field)
+            shown, held = state[field + "_"], getattr(model, field)
             if shown is not held and not np.array_equal(shown, held.astype(self._dtype)):
                 if np.shape(shown) != held.shape:
                     raise ValueError(f"{field}_ was given another shape than {held.shape}.")
@@ -138,9 +147,10 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return model
 
     def __getstate__(self) -> dict[str, Any]:
-        if summary := vars(self).get("_summary"):  # its latest rows must not travel with a pickle
-            self._summary = summary.reduced()
-        return super().__getstate__()
+        with lock_of(self):
+            if summary := vars(self).get("_summary"):  # its latest rows must not be pickled
+                self._summary = summary.reduced()
+            return dict(super().__getstate__())
 
     @property
     def _n_features_out(self) -> int:

@@ -14,6 +14,7 @@ from itertools import count, pairwise
 from numbers import Integral
 from queue import SimpleQueue
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 Item = TypeVar("Item")
 Pair = TypeVar("Pair", bound=tuple[Hashable, Hashable])
@@ -24,16 +25,23 @@ _WAKING, _LEAST_WORK, _MOST_WORK = 5e6, 2e7, 3e9
 
 _limit: ContextVar[int | None] = ContextVar("jacobi_pca_threads", default=None)
 _executor: ThreadPoolExecutor
+_locks: "WeakKeyDictionary[object, threading.RLock]"
 
 
-def _start_executor() -> None:
-    global _executor
+def _start_afresh() -> None:
+    global _executor, _locks
     _executor = ThreadPoolExecutor(max(8, os.cpu_count() or 1), thread_name_prefix="jacobi-pca")
+    _locks = WeakKeyDictionary()
 
 
-_start_executor()
+_start_afresh()
 if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
-    os.register_at_fork(after_in_child=_start_executor)
+    os.register_at_fork(after_in_child=_start_afresh)
+
+
+def lock_of(accumulator: object) -> "threading.RLock":
+    """The lock for updating this object. It is kept outside, so the object can still be pickled."""
+    return _locks.setdefault(accumulator, threading.RLock())
 
 
 class limit_threads:
