@@ -50,6 +50,12 @@ cdef class Cholesky:
                 &matrix[0, 0], self.size, asymmetry_allowed, self.a, self.width, 1
             )
 
+    def add_to_diagonal(self, const double[:] shifts):
+        cdef Py_ssize_t j
+        require(shifts.shape[0] == self.size)
+        for j in range(self.size):
+            self.a[j * self.width + j] += self.scale * shifts[j]
+
     def factor(self, double shift):
         cdef Py_ssize_t j
         cdef bint more = True

@@ -38,6 +38,7 @@ cdef struct Line:
     # What to subtract from 64-bit integers: one number per element, or one for them all.
     const double* origins
     bint one_origin
+    bint wants_tails  # of 64-bit integers: x - (double)x, in place of x - origin
 
 
 cdef inline real convert(number x, double origin) noexcept nogil:
@@ -51,11 +52,24 @@ cdef inline real convert(number x, double origin) noexcept nogil:
         return <real>x
 
 
+cdef inline real tail(number x) noexcept nogil:
+    """What a double cannot hold of x."""
+    cdef number low_bits
+    if number is int64_t or number is uint64_t:
+        low_bits = x & 2047
+        return <real>((<double>(x - low_bits) - <double>x) + <double>low_bits)
+    else:
+        return 0
+
+
 cdef void convert_line(const number* x, const Line* line, real* out) noexcept nogil:
     cdef Py_ssize_t i, length = line.length
     cdef const Py_ssize_t* offsets = line.offsets
     cdef const double* origins = line.origins
-    if offsets != NULL:
+    if line.wants_tails:
+        for i in range(length):
+            out[i] = tail(x[offsets[i] if offsets else i])
+    elif offsets != NULL:
         for i in range(length):
             out[i] = convert(x[offsets[i]], origins[0 if line.one_origin else i])
     elif line.one_origin:
@@ -107,7 +121,7 @@ cdef void read_line(Kind kind, const Line* line, real* out) noexcept nogil:
         read_native(kind, line, out)
         return
     cdef uint64_t held = 0
-    cdef Line one = Line(&held, NULL, 1, NULL, True)
+    cdef Line one = Line(&held, NULL, 1, NULL, True, line.wants_tails)
     cdef const char* stored
     cdef Py_ssize_t i, byte
     for i in range(line.length):

@@ -2,7 +2,8 @@
 
 Each function handles one range of rows or columns with the GIL released. It reads a block of A
 into cache once, and hands it to the tile. The caller chooses the ranges and merges the results.
-The products with only a few vectors are in narrow_products.pxi.
+The products with only a few vectors are in narrow_products.pxi, and those in doubled precision in
+doubled_products.pxi.
 """
 
 include "memory.pxi"
@@ -13,6 +14,8 @@ include "convert.pxi"
 include "source.pxi"
 include "shift.pxi"
 include "narrow.pxi"
+include "doubled.pxi"
+include "doubled_products.pxi"
 include "narrow_products.pxi"
 
 from cython cimport floating

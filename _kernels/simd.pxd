@@ -17,6 +17,8 @@ cdef extern from "simd.h" nogil:
     vec vabs(vec x)
     vec vmax(vec a, vec b)
     vec vmin(vec a, vec b)
+    vec rounded_product(vec a, vec b)
+    vec product_error(vec a, vec b, vec product)
     vec normalizer(vec x)
     vec if_greater(vec a, vec b, vec then, vec otherwise)
     vec exchange(vec x, int distance)

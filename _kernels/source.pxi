@@ -15,12 +15,15 @@ cdef class Source:
 
     It is never formed. `constants` has the rows unit, shift, remainder and gain, with an entry for
     each of the columns. A unit is a power of two, so that the subtraction is the first rounding.
+    `tails`, if given, holds the low parts of X, which only doubled precision takes in.
     """
 
     cdef Arena arena
     cdef Py_buffer view
     cdef Kind kind
     cdef const double[::1] root_weights
+    cdef const double[:, :] tails
+    cdef bint has_tails, is_long  # the second: X holds 64-bit integers
     cdef bint weighted, column_major, all_columns, has_constants, is_rescaled
     cdef bint has_lane_type, has_plain_rows  # the second: a row of X can be loaded as it is
     cdef readonly Py_ssize_t n_rows, n_columns
@@ -31,10 +34,13 @@ cdef class Source:
     cdef real* shift
     cdef real* remainder  # already multiplied by the gain
     cdef real* gain
+    cdef real* mean  # the shift and the remainder as they were given
+    cdef real* mean_remainder
+    cdef const Py_ssize_t[::1] columns
 
     def __cinit__(
         self, X, const double[:, :] constants=None, const Py_ssize_t[::1] columns=None,
-        const double[::1] root_weights=None,
+        const double[::1] root_weights=None, const double[:, :] tails=None,
     ):
         cdef Py_ssize_t j, width
         PyObject_GetBuffer(X, &self.view, PyBUF_STRIDES)
@@ -61,6 +67,10 @@ cdef class Source:
             self.has_lane_type and self.all_columns and self.column_step == 1
             and not self.column_major and self.row_step >= self.view.shape[1]
         )
+        self.is_long = self.kind.size == 8 and not self.kind.is_float
+        self.has_tails = self.is_long or tails is not None
+        self.tails = tails
+        self.columns = columns
         self.weighted = root_weights is not None
         self.root_weights = root_weights
         self.n_rows = self.view.shape[0]
@@ -68,6 +78,8 @@ cdef class Source:
         if constants is not None:
             require(constants.shape[0] == 4 and constants.shape[1] == self.n_columns)
         require(root_weights is None or root_weights.shape[0] == self.n_rows)
+        if tails is not None:
+            require(tails.shape[0] == self.n_rows and tails.shape[1] == self.view.shape[1])
 
         # A block may begin at any column, and its last vector may reach past the last one.
         width = self.n_columns + LANES
@@ -75,10 +87,12 @@ cdef class Source:
         self.column_offsets = <Py_ssize_t*>self.arena.zeros(width, sizeof(Py_ssize_t))
         self.origins = <double*>self.arena.zeros(width, sizeof(double))
         width = padded_width(width)
-        self.unit = <real*>self.arena.zeros(4 * width, sizeof(real))
+        self.unit = <real*>self.arena.zeros(6 * width, sizeof(real))
         self.shift = self.unit + width
         self.remainder = self.shift + width
         self.gain = self.remainder + width
+        self.mean = self.gain + width
+        self.mean_remainder = self.mean + width
         for j in range(self.n_columns):
             self.column_offsets[j] = (j if columns is None else columns[j]) * self.column_step
             if constants is None:
@@ -87,7 +101,9 @@ cdef class Source:
             self.unit[j] = constants[0, j]
             self.is_rescaled |= constants[0, j] != 1
             self.gain[j] = constants[3, j]
-            if self.kind.size == 8 and not self.kind.is_float:
+            self.mean[j] = constants[1, j]
+            self.mean_remainder[j] = constants[2, j]
+            if self.is_long:
                 self.origins[j] = constants[1, j] / constants[0, j]
                 self.remainder[j] = constants[2, j] * constants[3, j]
             else:
@@ -101,11 +117,17 @@ cdef class Source:
         PyBuffer_Release(&self.view)
 
     cdef bint can_stay_in_place(self) noexcept:
-        """Whether X - shift can be taken straight from the caller's memory."""
-        return self.has_plain_rows and not self.is_rescaled and self.n_columns >= LANES
+        """Whether X - shift can be taken straight from the rows of X, or a converted copy."""
+        return not (self.column_major or self.is_rescaled) and self.n_columns >= LANES
 
     cdef inline const char* address(self, Py_ssize_t row, Py_ssize_t offset) noexcept nogil:
         return <const char*>self.view.buf + (row * self.row_step + offset) * self.view.itemsize
+
+    cdef inline double weigh(self, Py_ssize_t row, double x) noexcept nogil:
+        """x times the row's root weight. A row of no weight may have overflowed, and is still 0."""
+        if not self.weighted:
+            return x
+        return self.root_weights[row] * x if self.root_weights[row] else 0
 
     cdef Lookahead lookahead(self, Py_ssize_t first_row, Py_ssize_t last_row) noexcept nogil:
         """The memory of these rows, if it is in one piece."""
@@ -119,7 +141,7 @@ cdef class Source:
 
     cdef void read_columns(self, Block block, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
         """Fill the block from column-major data, LANES columns at a time."""
-        cdef Line line = Line(NULL, NULL, block.n_rows, NULL, True)
+        cdef Line line = Line(NULL, NULL, block.n_rows, NULL, True, False)
         cdef Py_ssize_t group, first, n_columns, j
         cdef bint is_ready = self.has_lane_type and self.all_columns and block.n_rows % LANES == 0
         for group in range(count_vectors(block.n_columns)):
@@ -148,16 +170,39 @@ cdef class Source:
         for k in range(n_rows * self.kind.size // CACHE_LINE + 1):
             prefetch(start + k * CACHE_LINE)
 
-    cdef void read_row(
-        self, Py_ssize_t row, Py_ssize_t column, Py_ssize_t length, real* out
+    cdef inline Line row_line(
+        self, Py_ssize_t row, Py_ssize_t column, Py_ssize_t length
     ) noexcept nogil:
-        cdef Line line = Line(NULL, NULL, length, &self.origins[column], False)
+        cdef Line line = Line(NULL, NULL, length, &self.origins[column], False, False)
         if self.all_columns and self.column_step == 1:
             line.start = self.address(row, column)
         else:
             line.start = self.address(row, 0)
             line.offsets = &self.column_offsets[column]
+        return line
+
+    cdef void read_row(
+        self, Py_ssize_t row, Py_ssize_t column, Py_ssize_t length, real* out
+    ) noexcept nogil:
+        cdef Line line = self.row_line(row, column, length)
         read_line(self.kind, &line, out)
+
+    cdef void read_row_exactly(
+        self, Py_ssize_t row, Py_ssize_t column, Py_ssize_t length, real* rounded, real* tails
+    ) noexcept nogil:
+        """Part of a row of X itself, and, if it `has_tails`, what rounding left out."""
+        cdef Line line = self.row_line(row, column, length)
+        cdef double no_origin = 0
+        cdef Py_ssize_t j
+        line.origins = &no_origin
+        line.one_origin = True
+        read_line(self.kind, &line, rounded)
+        if self.is_long:
+            line.wants_tails = True
+            read_line(self.kind, &line, tails)
+        elif self.has_tails:
+            for j in range(column, column + length):
+                tails[j - column] = self.tails[row, j if self.all_columns else self.columns[j]]
 
     cdef inline void centre_patch(
         self, const real* raw, Py_ssize_t raw_width, Block block, Py_ssize_t first, int n_rows,

@@ -1,58 +1,107 @@
 """The accuracy promise as assertions, against exact arithmetic on the stored numbers."""
 
+from functools import partial
+
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from jacobi_pca.validation.exact import exact_variances
+from jacobi_pca.validation.exact import ExactPCA, exact_variances
 
 U = 2.0**-53
 
 
-def exact_and_tolerance(X, weights=None, *, center=True, standardize=False, ddof=1):
-    """The exact variances, and the relative error that the promise allows in each.
+def promised_error(X):
+    return 1e-5 if X.dtype == np.float32 else 1e-10
 
-    That is 1e-10 (1e-5 for float32), or 10·u·κ if larger. The promise is also never worse than
-    an SVD's, so for the j-th variance κ counts only up to σ₁/σⱼ.
+
+def exact_spectra(pca, X, weights):
+    """The exact variances, and those of the same table with its columns normalised."""
+    options = {"weights": weights, "center": pca.center, "ddof": pca.ddof}
+    normalised = exact_variances(X, standardize=True, **options)
+    return normalised if pca.standardize else exact_variances(X, **options), normalised
+
+
+def batch_tolerance(X, weights, exact, normalised):
+    """For rows that are seen once, the relative error may be 10·u·κ where that is larger.
+
+    It is also never worse than an SVD's, so for the j-th variance κ counts only up to σ₁/σⱼ.
     """
-    options = {"weights": weights, "center": center, "ddof": ddof}
-    exact = exact_variances(X, standardize=standardize, **options)
     n_rows = len(X) if weights is None else np.count_nonzero(weights)
-    normalised = exact
-    if n_rows > X.shape[1] and not standardize:
-        normalised = exact_variances(X, standardize=True, **options)
-    kappa = np.sqrt(normalised[0] / normalised[normalised > 0][-1])
+    spectrum = normalised if n_rows > X.shape[1] else exact
+    kappa = np.sqrt(spectrum[0] / spectrum[spectrum > 0][-1])
     with np.errstate(divide="ignore"):
         kappa = np.minimum(kappa, np.sqrt(exact[0]) / np.sqrt(exact))
-    return exact, np.maximum(1e-5 if X.dtype == np.float32 else 1e-10, 10 * U * kappa)
+    return np.maximum(promised_error(X), 10 * U * kappa)
 
 
-def assert_keeps_promise(pca, X, weights=None, table=None):
+def noise_levels(pca, axes):
+    """ν of each axis, as a standard deviation: what plain doubles can make of scores that are 0."""
+    model = pca.model_
+    roundings = 2 + min(len(model.mean), 128) ** 0.5
+    return roundings * U * np.abs(axes) @ (model.column_deviations / model.scale)
+
+
+def assert_only_noise_is_zero(pca, X, weights, exact, normalised, zeroed):
+    """These exact variances were reported as 0. They may be 2ν, since plain scores err by ν."""
+    zeroed = [j for j in zeroed if exact[j] > 0]
+    # Scaled columns change no rank, so this many are noise whatever their axes.
+    if zeroed and zeroed[0] < np.count_nonzero(normalised > (2 * U) ** 2):
+        options = {"center": pca.center, "standardize": pca.standardize, "ddof": pca.ddof}
+        reference = ExactPCA(X, weights=weights, scale_bits=96, **options)
+        for j in zeroed[:3]:
+            noise = noise_levels(pca, reference.axis(j))
+            assert exact[j] ** 0.5 <= 2 * noise, (
+                f"{exact[j]} is missing from {pca.model_.variances}"
+            )
+
+
+def assert_keeps_promise(pca, X, weights=None, table=None, in_batches=False):
     """`pca` was fitted, by any means, to the rows of the dense array X, which `table` holds too."""
-    k, d = pca.components_.shape
-    exact, tolerance = exact_and_tolerance(
-        X, weights, center=pca.center, standardize=pca.standardize, ddof=pca.ddof
-    )
-    total, exact, tolerance = exact.sum(), exact[:k], tolerance[:k]
-    variances, positive = pca.model_.variances, exact > 0
+    model, (k, d) = pca.model_, pca.components_.shape
+    exact, normalised = exact_spectra(pca, X, weights)
+    tolerance = np.full(d, promised_error(X))
+    if in_batches:
+        tolerance = batch_tolerance(X, weights, exact, normalised)
+    kept = model.variances > 0
+    assert np.all(np.diff(model.variances) <= 0)
 
-    assert_array_equal(variances[~positive], 0, "a null component must have variance 0")
-    assert np.all(np.diff(variances) <= 0)
-    error = np.abs(variances - exact)[positive] / exact[positive]
-    assert np.max(error / tolerance[positive]) <= 1, f"{error=}\n{tolerance=}"
-    assert np.all(np.abs(pca.model_.ratios - exact / total) <= 2 * tolerance * exact / total)
+    # Zeros go last. So the others are the exact variances in order, but for any that are noise.
+    places, candidates = [], (j for j in range(d) if exact[j] > 0)
+    for found in model.variances[kept]:
+        matches = (j for j in candidates if abs(found - exact[j]) <= tolerance[j] * exact[j])
+        places.append(next(matches, None))
+        assert places[-1] is not None, f"{found} is wrong: {model.variances / exact[:k] - 1}"
+    end = places[-1] + 1 if kept.all() and model.noise_deviation > 0 else d
+    zeroed = [j for j in range(end) if j not in places]
+    assert_only_noise_is_zero(pca, X, weights, exact, normalised, zeroed)
+    allowed, shares = tolerance[places], exact[places] / exact.sum()
+    assert np.all(np.abs(model.ratios[kept] - shares) <= 2 * allowed * shares)
 
-    axes = pca.model_.components
+    if end < d:  # the rest is the sum of all the others, or of all but some noise at their end
+        sums, found = np.cumsum(exact[end:]), model.noise_deviation**2 * (d - k)
+        slack = tolerance[end:][exact[end:] > 0].max(
+            initial=1e-4 if X.dtype == np.float32 else 1e-8
+        )
+        (fits,) = np.nonzero(np.abs(found - sums) <= slack * sums)
+        assert len(fits), f"noise_variance_ is off by {found / sums[-1] - 1}"
+        assert_only_noise_is_zero(pca, X, weights, exact, normalised, range(end + fits[-1] + 1, d))
+
+    axes = model.components
     assert_allclose(axes @ axes.T, np.eye(k), rtol=0, atol=tolerance[0], err_msg="axes")
     assert pca.n_features_in_ == d
 
-    # Uncorrelated scores, with the right variances, pin each axis to within tolerance / gap.
-    kept = variances > 0
+    # Uncorrelated scores, with the right variances, pin each axis to within tolerance / gap. But
+    # an axis held in doubles, and `project`, both blur its scores by up to ν.
     weights = np.ones(len(X)) if weights is None else np.asarray(weights, float)
-    scores = pca.model_.project(X if table is None else table)[:, kept] / np.sqrt(variances[kept])
+    scores = model.project(X if table is None else table)[:, kept] / model.deviations[kept]
     correlations = (scores.T * weights) @ scores / (weights.sum() - pca.ddof)
-    allowed = np.add.outer(tolerance[kept], tolerance[kept])
+    allowed = np.maximum(allowed, noise_levels(pca, axes[kept]) / model.deviations[kept])
+    allowed = np.add.outer(allowed, allowed) + np.outer(allowed, allowed)
     excess = np.abs(correlations - np.eye(kept.sum())) / allowed
     assert excess.max() <= 1, f"scores {np.unravel_index(excess.argmax(), excess.shape)}"
+
+
+assert_keeps_batch_promise = partial(assert_keeps_promise, in_batches=True)
 
 
 def assert_same_fit(found, expected, tolerance=1e-10):

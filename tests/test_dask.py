@@ -13,7 +13,11 @@ from dask.callbacks import Callback
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
 from problems import B_AXES, TRAITS, B, generator, hard, integers, ordinary
-from promise import assert_keeps_promise, assert_same_bits, assert_same_fit
+from promise import (
+    assert_keeps_batch_promise,
+    assert_same_bits,
+    assert_same_fit,
+)
 
 from jacobi_pca import PCA
 
@@ -34,7 +38,7 @@ def test_hard_tables_keep_the_promise(trait, problem_seed):
     rng = generator("dask", trait, problem_seed)
     shape = (9, 20) if problem_seed % 3 == 2 else (150, 6)
     table = hard(rng, *shape, None if trait == "several" else [trait])
-    assert_keeps_promise(PCA().fit(randomly_chunked(rng, table)), table)
+    assert_keeps_batch_promise(PCA().fit(randomly_chunked(rng, table)), table)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int64, np.uint8])
@@ -42,7 +46,7 @@ def test_other_types_keep_the_promise(rng, dtype):
     table = hard(rng, 90, 5, dtype=dtype) if dtype is np.float32 else integers(rng, 90, 5, dtype)
     chunked = randomly_chunked(rng, table)
     pca = PCA().fit(chunked)
-    assert_keeps_promise(pca, table)
+    assert_keeps_batch_promise(pca, table)
     scores = pca.transform(chunked)
     assert scores.dtype == scores.compute().dtype == pca.transform(table).dtype
 
@@ -165,4 +169,4 @@ def test_fit_survives_the_loss_of_a_worker(tmp_path):
     ):
         pca = PCA().fit(chunked)
     assert stopped.exists()
-    assert_keeps_promise(pca, table)
+    assert_keeps_batch_promise(pca, table)

@@ -9,10 +9,11 @@ import scipy.sparse
 from forcing import OPERATORS, leading_route
 from numpy.testing import assert_allclose
 from problems import TRAITS, generator, hard, integers, ordinary, with_spectrum, with_zeros
-from promise import U, assert_keeps_promise, exact_and_tolerance
+from promise import U, assert_keeps_promise
+from structured import KINDS, structured, with_empty_rows
 
 from jacobi_pca import PCA
-from jacobi_pca.validation.exact import ExactPCA
+from jacobi_pca.validation.exact import ExactPCA, exact_variances
 
 # The ranges from which n and d are drawn.
 SHAPES = {
@@ -118,18 +119,49 @@ def test_leading_route(shape, operator, kind, problem_seed):
     assert_keeps_promise(pca, X, weights)
 
 
+def draw_fit(rng, X, k):
+    """An estimator with options at random, and weights or none."""
+    kind = rng.choice(["none", "none", "counts", "survey"])
+    weights = None if kind == "none" else draw_weights(rng, len(X), kind)
+    return PCA(k, ddof=int(kind != "survey"), **rng.choice([{}, *OPTIONS])), weights
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("store", [np.asarray, scipy.sparse.csr_array], ids=["dense", "sparse"])
+@pytest.mark.parametrize("shape", ["tall", "wide"])
+def test_structured_tables(shape, store, kind, problem_seed):
+    rng = generator("structured", shape, store.__name__, kind, problem_seed)
+    n, d = size(rng, shape)
+    X = structured(rng, kind, max(n, 6), d)
+    X = X if store is np.asarray else with_empty_rows(rng, X)
+    pca, weights = draw_fit(rng, X, None if rng.random() < 0.7 else int(rng.integers(1, 4)))
+    assert_keeps_promise(pca.fit(store(X), sample_weight=weights), X, weights, store(X))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("operator", OPERATORS)
+def test_structured_tables_on_the_leading_route(operator, kind, problem_seed):
+    rng = generator("structured", operator, kind, problem_seed)
+    X = structured(rng, kind, *rng.choice([(90, 60), (60, 90)]))
+    store = scipy.sparse.csr_array if rng.random() < 0.4 else np.asarray
+    pca, weights = draw_fit(rng, X, int(rng.integers(1, 7)))
+    with leading_route(operator, block=2):
+        pca.fit(store(X), sample_weight=weights)
+    assert_keeps_promise(pca, X, weights, store(X))
+
+
 @pytest.mark.parametrize("shape", [(40, 6), (5, 9)], ids=["tall", "wide"])
 @pytest.mark.parametrize("trait", ["steep", "collinear", "mixed_units", "offset"])
 def test_axes_are_as_accurate_as_their_gaps_allow(trait, shape, problem_seed):
     X = hard(generator("axes", trait, shape, problem_seed), *shape, [trait])
-    exact, tolerance = exact_and_tolerance(X)
+    exact = exact_variances(X)
     rank = np.count_nonzero(exact)
     groups = [range(j, j + 1) for j in range(rank)]
     sines = ExactPCA(X).sines(PCA(rank).fit(X).components_, groups)
     for j, sine in enumerate(sines):
         others = np.delete(exact, j)
         gap = np.min(np.abs(others - exact[j]) / np.maximum(others, exact[j]))
-        assert float(sine) <= tolerance[j] / gap
+        assert float(sine) <= 1e-10 / gap
 
 
 @pytest.mark.parametrize("shape", [(60, 9), (7, 30), (70, 40)])
@@ -146,11 +178,10 @@ def test_exact_dependence_gives_exact_zeros(shape, standardize, problem_seed):
 def test_a_power_of_two_changes_only_the_units(shape, problem_seed):
     X = hard(generator("units", shape, problem_seed), *shape)
     plain = PCA().fit(X)
-    _, tolerance = exact_and_tolerance(X)
     for exponent in (-700, -40, 40, 700):
         scaled = PCA().fit(X * 2.0**exponent).model_
         error = np.abs(scaled.deviations * 2.0**-exponent - plain.model_.deviations)
-        assert np.all(error <= tolerance[: len(error)] * plain.model_.deviations)
+        assert np.all(error <= 1e-10 * plain.model_.deviations)
 
 
 @pytest.mark.parametrize("shape", [(300, 120), (120, 300)], ids=["tall", "wide"])

@@ -10,7 +10,12 @@ import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import B_AXES, TRAITS, B, generator, hard, integers, ordinary, with_spectrum
-from promise import assert_keeps_promise, assert_same_bits, assert_same_fit
+from promise import (
+    assert_keeps_batch_promise,
+    assert_keeps_promise,
+    assert_same_bits,
+    assert_same_fit,
+)
 
 from jacobi_pca import PCA, Covariance
 
@@ -37,7 +42,7 @@ def test_any_split_keeps_the_promise(shape, trait, problem_seed):
     rng = generator("split", shape, trait, problem_seed)
     table = hard(rng, *shape, None if trait == "several" else [trait])
     pca = feed(PCA(), [table[rows] for rows in random_split(rng, len(table))])
-    assert_keeps_promise(pca, table)
+    assert_keeps_batch_promise(pca, table)
 
 
 @pytest.mark.parametrize("options", [{}, {"standardize": True}, {"center": False}, {"ddof": 0}])
@@ -48,7 +53,7 @@ def test_weighted_batches_keep_the_promise(shape, options, problem_seed):
     weights[rng.integers(shape[0])] = 0
     split = random_split(rng, len(table))
     pca = feed(PCA(**options), [table[rows] for rows in split], [weights[rows] for rows in split])
-    assert_keeps_promise(pca, table, weights)
+    assert_keeps_batch_promise(pca, table, weights)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int64, np.uint64, np.uint8])
@@ -56,19 +61,19 @@ def test_other_types_keep_the_promise(dtype, problem_seed):
     rng = generator("typed split", dtype, problem_seed)
     table = hard(rng, 90, 5, dtype=dtype) if dtype is np.float32 else integers(rng, 90, 5, dtype)
     pca = feed(PCA(), [table[rows] for rows in random_split(rng, 90)])
-    assert_keeps_promise(pca, table)
+    assert_keeps_batch_promise(pca, table)
     assert pca.components_.dtype == (np.float32 if dtype is np.float32 else np.float64)
 
 
 @pytest.mark.parametrize("step", [1e3, 1e6, 1e9])
 def test_well_conditioned_batches_that_drift_along_a_diagonal(rng, step):
     batches = [rng.standard_normal((50, 4)) + i * step for i in range(6)]
-    assert_keeps_promise(feed(PCA(), batches), np.vstack(batches))
+    assert_keeps_batch_promise(feed(PCA(), batches), np.vstack(batches))
 
 
 def test_a_long_stream_of_single_rows_gathers_no_error(rng):
     table = hard(rng, 3000, 4, ["offset", "mixed_units", "duplicate"])
-    assert_keeps_promise(feed(PCA(), table[:, None]), table)
+    assert_keeps_batch_promise(feed(PCA(), table[:, None]), table)
 
 
 @pytest.mark.parametrize("scale", [1e160, 1e-170])
@@ -188,7 +193,7 @@ def test_sign_by_scores_needs_the_rows_again():
 def test_a_full_fit_can_be_continued(first, standardize):
     table = (X + 1e9) * np.logspace(-5, 5, 6)
     pca = PCA(standardize=standardize).fit(table[:first]).partial_fit(table[first:])
-    assert_keeps_promise(pca, table)
+    assert_keeps_batch_promise(pca, table)
 
 
 def test_a_truncated_fit_cannot_be_continued():
@@ -206,7 +211,7 @@ def test_a_pickled_stream_goes_on():
     original = PCA(2).partial_fit(X[:60])
     resumed = pickle.loads(pickle.dumps(original))
     assert_same_bits(resumed.partial_fit(X[60:]), original.partial_fit(X[60:]))
-    assert_keeps_promise(resumed, X)
+    assert_keeps_batch_promise(resumed, X)
 
 
 def test_the_state_does_not_grow_with_the_stream():

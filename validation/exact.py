@@ -31,12 +31,18 @@ def exact_variances(
     `weights` are frequencies: the divisor is their sum less `ddof`. Exact zeros are 0; a variance
     beyond the range of floats is inf or 0.
     """
-    exact = ExactPCA(X, center=center, standardize=standardize, ddof=ddof, weights=weights)
+    exact = ExactPCA(
+        X, center=center, standardize=standardize, ddof=ddof, weights=weights, scale_bits=96
+    )
     return np.array([_nearest_float(value) for value in exact.variances()])
 
 
 class ExactPCA:
-    """The covariance matrix of X as rational factors: C = S Zᵀ W Z S, where S² is diagonal."""
+    """The covariance matrix of X as rational factors: C = S Zᵀ W Z S, where S² is diagonal.
+
+    Rounding S² to `scale_bits` moves each variance by at most that relative amount, and leaves
+    zeros exact. It is far faster, since the entries of C then have no denominators of their own.
+    """
 
     def __init__(
         self,
@@ -46,6 +52,7 @@ class ExactPCA:
         standardize: bool = False,
         ddof: int = 1,
         weights: ArrayLike | None = None,
+        scale_bits: int | None = None,
     ) -> None:
         X = np.asarray(X)
         n, d = X.shape
@@ -67,6 +74,8 @@ class ExactPCA:
                 for pair in zip(columns, weighted, strict=True)
             ]
             self._scales_squared = [1 / v if v else fmpq(1) for v in variances]
+            if scale_bits:
+                self._scales_squared = [_rounded(s, scale_bits) for s in self._scales_squared]
         # AB and BA have the same nonzero eigenvalues, so the smaller product will do.
         left = _scale_rows(columns, self._scales_squared)
         self._polynomial = (left * self._WZ if d <= n else self._WZ * left).charpoly()
@@ -75,6 +84,19 @@ class ExactPCA:
         """Balls around all d variances, descending, each with about `bits` correct bits."""
         roots = [root for root, count in self._spectrum(bits) for _ in range(count)]
         return roots[: self._Z.ncols()]
+
+    def axis(self, index: int, bits: int = 1024) -> NDArray[np.float64]:
+        """The unit axis of a variance that is not 0, with each entry right however small it is."""
+        variance, d = self.variances(bits // 2)[index].mid(), self._Z.ncols()
+        with ctx.workprec(bits):
+            shifted = self._covariance()
+            for k in range(d):
+                shifted[k, k] -= variance * (1 + arb(2) ** (-bits // 4))
+            # One step of inverse iteration, from so close, leaves nothing of the other axes.
+            start = arb_mat(d, 1, [arb(k + 2).sqrt().sin() for k in range(d)])
+            axis = shifted.solve(start, algorithm="approx")
+            axis /= (axis.transpose() * axis)[0, 0].sqrt()
+        return np.array([_nearest_float(entry) for entry in axis.entries()])
 
     def sines(self, axes: ArrayLike, groups: list[range], bits: int = 2048) -> list[arb]:
         """For each row of `axes`, the sine of its angle to the span of a group of exact axes.
@@ -85,10 +107,7 @@ class ExactPCA:
         owner = [i for i, (_, count) in enumerate(spectrum) for _ in range(count)]
         d = self._Z.ncols()
         with ctx.workprec(bits):
-            S = arb_mat(d, d)
-            for k, square in enumerate(self._scales_squared):
-                S[k, k] = arb(square).sqrt()
-            C = S * arb_mat(self._Z.transpose() * self._WZ) * S
+            C = self._covariance()
             sines = []
             for axis, group in zip(np.asarray(axes), groups, strict=True):
                 v = outside = arb_mat(fmpq_mat(d, 1, _rationals(axis)))
@@ -103,6 +122,12 @@ class ExactPCA:
                 sines.append(ratio.nonnegative_part().sqrt())
         return sines
 
+    def _covariance(self) -> arb_mat:
+        S = arb_mat(self._Z.ncols(), self._Z.ncols())
+        for k, square in enumerate(self._scales_squared):
+            S[k, k] = arb(square).sqrt()
+        return S * arb_mat(self._Z.transpose() * self._WZ) * S
+
     def _spectrum(self, bits: int) -> list[tuple[arb, int]]:
         """The distinct variances, descending, with their multiplicities."""
         with ctx.workprec(bits):
@@ -115,6 +140,11 @@ class ExactPCA:
 
 def _rationals(array: NDArray[np.generic]) -> list[fmpq]:
     return [fmpq(*value.as_integer_ratio()) for value in array.ravel().tolist()]
+
+
+def _rounded(x: fmpq, bits: int) -> fmpq:
+    unit = fmpq(2) ** (x.p.bit_length() - x.q.bit_length() - bits - 1)
+    return (x / unit).floor() * unit
 
 
 def _scale_rows(rows: list[list[fmpq]], factors: list[fmpq]) -> fmpq_mat:

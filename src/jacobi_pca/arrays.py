@@ -1,6 +1,6 @@
 """Turning what callers pass into plain NumPy arrays of real numbers, or saying why not."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Numbers: TypeAlias = NDArray[Any]  # booleans, integers or floats of up to 64 bits
 
-UNIT_ROUNDOFF = 2.0**-53
+UNIT_ROUNDOFF, FLOAT32_ROUNDOFF = 2.0**-53, 2.0**-24
 _SLAB_SIZE = 2**20  # elements that NumPy is given at a time, to keep its temporaries small
 
 
@@ -27,22 +27,48 @@ class BadEntry(ValueError):
         return BadEntry(name, what, (row + count, *rest))
 
 
-class RoundedTable(np.ndarray):
-    """A frame of floats and integers beyond 2⁵³, such as timestamps, which no one dtype can hold.
+class Doubled(NamedTuple):
+    """An array in twice the precision of a float, as the sum of two."""
 
-    As an array it is that frame, rounded. The kernels read `origins + offsets`, which is exact.
+    high: Floats
+    low: Floats
+
+
+class RoundedTable(np.ndarray):
+    """A frame of mixed types, as an array of floats, with what that array forgets.
+
+    If it has integers beyond 2⁵³, such as timestamps, the kernels read `origins + offsets + tails`,
+    which is exact. The tails are 0 unless a column spans more than 2⁵³.
     """
 
+    roundoffs: Floats | None = None  # of the type that each column came in
     origins: Floats | None = None
     offsets: Floats
+    tails: Floats | None = None
 
     def __getitem__(self, key: Any) -> Any:
         part = np.asarray(self)[key]
-        if self.origins is None or isinstance(key, tuple) or part.ndim != 2:
+        if isinstance(key, tuple) or part.ndim != 2:
             return part
         part = part.view(RoundedTable)
-        part.origins, part.offsets = self.origins, self.offsets[key]
+        part.roundoffs, part.origins = self.roundoffs, self.origins
+        if self.origins is not None:
+            part.offsets = self.offsets[key]
+            part.tails = None if self.tails is None else self.tails[key]
         return part
+
+
+def roundoff_of(dtype: np.dtype[Any]) -> float:
+    """The largest relative error of rounding to this type. Integers are not rounded."""
+    return float(np.finfo(dtype).eps) / 2 if dtype.kind == "f" else 0.0
+
+
+def split_integers(values: Numbers, origin: float = 0.0) -> Doubled:
+    """values - origin exactly, for 64-bit integers and an origin that is a multiple of 2048."""
+    low_bits = values & 2047
+    coarse = (values - low_bits) - origin
+    high = coarse + low_bits
+    return Doubled(high, (coarse - high) + low_bits)
 
 
 def as_matrix(X: Any) -> Numbers:
@@ -110,23 +136,30 @@ def _from_frame(frame: Any, name: str) -> Numbers:
     merged = np.empty(frame.shape, np.result_type(*{each.dtype for each in columns}), order="F")
     for index, column in enumerate(columns):
         merged[:, index] = column
-    return _keeping_low_digits(merged, columns) if merged.dtype.kind == "f" else merged
+    return _keeping_types(merged, columns) if merged.dtype.kind == "f" else merged
 
 
-def _keeping_low_digits(merged: Floats, columns: list[Numbers]) -> Floats:
+def _keeping_types(merged: Floats, columns: list[Numbers]) -> Floats:
     too_long = [
         index
         for index, column in enumerate(columns)
         if column.dtype.kind in "iu" and np.abs(merged[:, index]).max(initial=0) >= 2.0**53
     ]
-    if not too_long:
+    if not too_long and all(
+        each.dtype.kind != "f" or each.dtype == merged.dtype for each in columns
+    ):
         return merged
     table = merged.view(RoundedTable)
-    table.origins, table.offsets = np.zeros(len(columns)), merged.copy(order="F")
+    table.roundoffs = np.array([roundoff_of(each.dtype) for each in columns])
+    if too_long:
+        table.origins, table.offsets = np.zeros(len(columns)), merged.copy(order="F")
     for index in too_long:
-        table.origins[index] = origin = np.median(merged[:, index])
-        low_bits = columns[index] & 2047
-        table.offsets[:, index] = ((columns[index] - low_bits) - origin) + low_bits
+        assert table.origins is not None
+        table.origins[index] = origin = np.median(merged[:, index]) // 2048 * 2048
+        table.offsets[:, index], tails = split_integers(columns[index], origin)
+        if tails.any():
+            table.tails = np.zeros_like(merged) if table.tails is None else table.tails
+            table.tails[:, index] = tails
     return table
 
 

@@ -17,8 +17,10 @@ def cov(X: Any, ddof: int = 1, *, n_threads: int | None = None) -> Numbers:
     float32 result, computed in float64.
     """
     X = as_matrix(X)
-    matrix = Covariance(ddof, n_threads=n_threads).update(X).matrix
-    return matrix.astype(result_dtype(X), copy=False)
+    total = Covariance(ddof, n_threads=n_threads)  # no other thread has it, so it needs no lock
+    if len(X):
+        total._absorb(*_sums_of(X, n_threads))
+    return total._divided().astype(result_dtype(X), copy=False)
 
 
 class Covariance:
@@ -43,15 +45,9 @@ class Covariance:
         self._check_width(X.shape[1])
         if len(X) == 0:
             return self
-        with limit_threads(self.n_threads):
-            moments, scatter = measure(X, as_weights(None, len(X)), center=True, with_scatter=True)
-        assert scatter is not None
-        if len(scatter) < X.shape[1]:
-            varying, of_varying = moments.varying, scatter
-            scatter = np.zeros((X.shape[1], X.shape[1]))
-            scatter[np.ix_(varying, varying)] = of_varying
+        sums = _sums_of(X, self.n_threads)
         with lock_of(self):
-            return self._absorb(len(X), moments.unit, moments.mean, scatter)
+            return self._absorb(*sums)
 
     def merge(self, other: "Covariance") -> Self:
         """Add the rows that `other` has seen, and return self. `other` is not changed."""
@@ -71,8 +67,11 @@ class Covariance:
     @property
     def matrix(self) -> Floats:
         with lock_of(self):
-            self._require_rows(max(2, self.ddof + 1), "A covariance")
-            return _rescaled(self._scatter / (self.n_samples - self.ddof), self._unit, -1)
+            return self._divided()
+
+    def _divided(self) -> Floats:
+        self._require_rows(max(2, self.ddof + 1), "A covariance")
+        return _rescaled(self._scatter / (self.n_samples - self.ddof), self._unit, -1)
 
     def _absorb(self, count: int, unit: Floats, mean: Mean, scatter: Floats) -> Self:
         """Chan, Golub and LeVeque's update: S = S₁ + S₂ + δδᵀ n₁n₂/n, δ being mean₂ - mean₁."""
@@ -109,6 +108,17 @@ class Covariance:
     def _require_rows(self, count: int, what: str) -> None:
         if self.n_samples < count:
             raise ValueError(f"{what} needs at least {count} rows (samples), not {self.n_samples}.")
+
+
+def _sums_of(X: Numbers, n_threads: int | None) -> tuple[int, Floats, Mean, Floats]:
+    with limit_threads(n_threads):
+        moments, scatter = measure(X, as_weights(None, len(X)), center=True, with_scatter=True)
+    assert scatter is not None
+    if len(scatter) < X.shape[1]:
+        varying, of_varying = moments.varying, scatter
+        scatter = np.zeros((X.shape[1], X.shape[1]))
+        scatter[np.ix_(varying, varying)] = of_varying
+    return len(X), moments.unit, moments.mean, scatter
 
 
 def _extent(unit: Floats, mean: Mean, scatter: Floats) -> Floats:

@@ -40,8 +40,10 @@ def check_products(products, A, count, roots=1):
     assert_array_equal(products.gram(), A @ A.T)
     assert_array_equal(products.times(V), A @ V)
     assert_array_equal(products.transposed_times(Y), A.T @ Y)
-    assert_array_equal(products.scatter_times(V)[0], A.T @ (A @ V))
-    image, gram = products.scatter_times(V, with_gram=True)
+    assert_array_equal(products.scatter_times(V), A.T @ (A @ V))
+    image, gram, totals = products.score_products(V, count // 2)
+    assert_array_equal(totals, (A @ V * np.c_[roots]).sum(axis=0))
+    assert_array_equal(products.doubled_times(V), A @ V)
     assert_array_equal(image, A.T @ (A @ V))
     assert_array_equal(gram, (A @ V).T @ (A @ V))
 
@@ -130,8 +132,9 @@ def test_bits_do_not_depend_on_the_thread_count(shape):
             results = (
                 square,
                 *others,
-                products.scatter_times(V)[0],
-                *products.scatter_times(V, True),
+                products.scatter_times(V),
+                *products.score_products(V, 4),
+                *products.doubled_combinations(Y.T),
             )
             return [result.tobytes() for result in results]
 

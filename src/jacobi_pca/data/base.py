@@ -5,16 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices
+from ..arrays import Doubled, Floats, Indices
 from ..centring import Mean, Moments, unit_for
 from ..native.dense import DenseProducts
 from ..weights import Weights
+from .rounding import column_roundoffs, is_only_rounding
 
 
 class Options(NamedTuple):
     center: bool = True
     standardize: bool = False
     ddof: int = 1
+    keep_rounding: bool = False  # standardize even a column that varies only by its rounding
 
 
 class Matrix(ABC):
@@ -24,6 +26,16 @@ class Matrix(ABC):
     @abstractmethod
     def size(self) -> int:
         """The order of AᵀA."""
+
+    @property
+    @abstractmethod
+    def depth(self) -> int:
+        """The number of terms in each entry of AᵀA."""
+
+    @property
+    def null_axes(self) -> Floats:
+        """Rows that A is known to send to 0."""
+        return np.empty((0, self.size))
 
     @property
     @abstractmethod
@@ -42,11 +54,9 @@ class Matrix(ABC):
     def transposed_times(self, Y: Floats) -> Floats:
         """AᵀY."""
 
-    def scatter_times(self, V: Floats, with_gram: bool = False) -> tuple[Floats, Floats]:
-        """AᵀY for Y = AV, and YᵀY if it is asked for."""
-        Y = self.times(V)
-        gram = DenseProducts(Y).scatter()[0] if with_gram else np.empty((0, 0))
-        return self.transposed_times(Y), gram
+    def scatter_times(self, V: Floats) -> Floats:
+        """AᵀAV."""
+        return self.transposed_times(self.times(V))
 
 
 class Data(Matrix):
@@ -65,6 +75,7 @@ class Data(Matrix):
         self.n_stored: int = X.size
         self.weights = weights
         self.options = options
+        self.needs_centring = options.center
         self._moments: Moments | None = None
 
     @abstractmethod
@@ -73,6 +84,40 @@ class Data(Matrix):
     @abstractmethod
     def gram(self) -> Floats:
         """AAᵀ."""
+
+    @abstractmethod
+    def columns(self, chosen: Indices) -> Floats:
+        """Some columns of A."""
+
+    @abstractmethod
+    def doubled_times(self, V: Floats) -> Floats:
+        """AV in doubled precision, but for a multiple of the `mean_direction` in each column."""
+
+    @abstractmethod
+    def doubled_transposed_times(self, Y: Floats) -> Floats:
+        """AᵀY in doubled precision, for columns that are orthogonal to the `mean_direction`."""
+
+    @abstractmethod
+    def doubled_columns(self, chosen: Indices | slice) -> Doubled:
+        """Some columns of A, before their gains and the weights."""
+
+    def score_products(self, V: Floats, n_doubled: int) -> tuple[Floats, Floats, Floats]:
+        """For Y = AV, with its last columns in doubled precision: AᵀY, YᵀY and its raw diagonal.
+
+        The mean's own error shifts each column of Y by about the rounding that doubled precision
+        is there to remove. So YᵀY is centred once more, and the raw diagonal is from before that.
+        """
+        image, gram, totals = self._score_products(V, n_doubled)
+        squares = gram.diagonal().copy()
+        if self.needs_centring:
+            gram -= np.outer(totals, totals) / self.weights.scaled_total
+        return image, gram, squares
+
+    def _score_products(self, V: Floats, n_doubled: int) -> tuple[Floats, Floats, Floats]:
+        plain, doubled = np.hsplit(V, [V.shape[1] - n_doubled])
+        Y = np.hstack([self.times(plain), *([self.doubled_times(doubled)] if n_doubled else [])])
+        totals = DenseProducts(Y).transposed_times(self.root_weights[:, None])[:, 0]
+        return self.transposed_times(Y), DenseProducts(Y).scatter()[0], totals
 
     @abstractmethod
     def square_cost(self, of_rows: bool) -> float:
@@ -85,6 +130,45 @@ class Data(Matrix):
     def roughly(self) -> "Data":
         """The same data, with products in float32. Only if `can_be_rough`."""
         raise NotImplementedError
+
+    def precisely(self) -> "Data":
+        """The same matrix A, with products in float64."""
+        return self
+
+    @property
+    def depth(self) -> int:
+        return self.weights.n_rows
+
+    @property
+    def root_weights(self) -> Floats:
+        return np.ones(self.n_rows) if self.weights.roots is None else self.weights.roots
+
+    @property
+    def mean_direction(self) -> Floats:
+        """The unit row that centred columns are orthogonal to; no row, if they are not centred."""
+        if not self.needs_centring:
+            return np.empty((0, self.n_rows))
+        return self.root_weights[None] / np.sqrt(self.weights.scaled_total)
+
+    def roundoffs(self, moments: Moments) -> Floats | float:
+        """The unit roundoff of each column; see `column_roundoffs`."""
+        return column_roundoffs(self.X, *self._mean_and_spread(moments), self.weights.roots)
+
+    def _mean_and_spread(self, moments: Moments) -> tuple[Floats, Floats]:
+        spread = np.sqrt(moments.squares * (self.weights.scale / self.counts.total))
+        return moments.mean.rounded / moments.unit, spread / moments.unit
+
+    def _without_rounding(self, moments: Moments) -> Moments:
+        """Under `standardize`, a column that varies only by its own rounding is constant."""
+        center, standardize, _, keep_rounding = self.options
+        if keep_rounding or not (center and standardize):
+            return moments
+        mean, spread = self._mean_and_spread(moments)
+        if not is_only_rounding(mean, spread, 2.0**-11).any():  # even in half precision
+            return moments
+        is_constant = is_only_rounding(mean, spread, self.roundoffs(moments))
+        squares = np.where(is_constant, 0.0, moments.squares)
+        return moments._replace(squares=squares, varying=squares.nonzero()[0])
 
     @property
     def n_rows(self) -> int:
@@ -162,6 +246,14 @@ class Transposed(Matrix):
     @property
     def size(self) -> int:
         return self.data.n_rows
+
+    @property
+    def depth(self) -> int:
+        return self.data.size
+
+    @property
+    def null_axes(self) -> Floats:
+        return self.data.mean_direction
 
     @property
     def diagonal(self) -> Floats:

@@ -4,27 +4,24 @@ Subtracting the mean m after a product cancels digits if m is large beside the s
 column with over half its weight on stored entries, so those columns alone are centred explicitly.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, slabs
+from ..arrays import Doubled, Floats, Indices, slabs, split_integers
 from ..centring import Mean, Moments, measure, unit_for
 from ..native.dense import DenseProducts
 from ..native.sparse import ENTRY_COST, SparseProducts, as_float_rows, replace_columns
-from ..weights import Weights
-from .base import Data, Options
+from .base import Data
 
 
 class SparseData(Data):
-    def __init__(self, X: Any, weights: Weights, options: Options) -> None:
-        super().__init__(X, weights, options)
-        self._roots = np.ones(self.n_rows) if weights.roots is None else weights.roots
-
     def _measure(self) -> Moments:
         """Take the moments, and build S and m."""
-        self._moments, S, implicit = self._centre()
+        moments, S, implicit = self._centre()
+        self._moments = self._without_rounding(moments)
         if self.size < self.n_features:
             S = S[:, self.varying]
             S.sort_indices()
@@ -46,7 +43,7 @@ class SparseData(Data):
         """The moments, and S and m for all the columns of X * unit."""
         S = as_float_rows(self.X)
         if self.weights.roots is not None:
-            S.data *= np.repeat(self._roots, np.diff(S.indptr))
+            S.data *= np.repeat(self.root_weights, np.diff(S.indptr))
             S.eliminate_zeros()
         largest = np.zeros(self.n_features)
         for part in slabs(S.nnz, 1):
@@ -56,9 +53,8 @@ class SparseData(Data):
         _scale_columns(S, unit)
 
         total = self.weights.scaled_total
-        sums = _column_sums(S, S.data, self._roots)
+        sums, raw_squares = SparseProducts(S).moments(self.root_weights)
         implicit = sums / total if self.options.center else np.zeros(self.n_features)
-        raw_squares = _column_sums(S, np.square(S.data), np.ones(self.n_rows))
         squares = raw_squares - sums * implicit
         mean = Mean(implicit.copy(), np.zeros(self.n_features))
 
@@ -88,16 +84,62 @@ class SparseData(Data):
         S, m = self._factors
         matrix = SparseProducts(S.T.tocsr()).scatter()
         # AAᵀ = SSᵀ - hrᵀ - rhᵀ, with h = Sm - r mᵀm / 2
-        h = self._products.times(m[:, None])[:, 0] - self._roots * (np.square(m).sum() / 2)
-        matrix -= np.outer(h, self._roots)
-        matrix -= np.outer(self._roots, h)
+        h = self._products.times(m[:, None])[:, 0] - self.root_weights * (np.square(m).sum() / 2)
+        matrix -= np.outer(h, self.root_weights)
+        matrix -= np.outer(self.root_weights, h)
         return matrix
 
     def times(self, V: Floats) -> Floats:
-        return _less_outer(self._products.times(V), self._roots, self._factors[1], V)
+        return _less_outer(self._products.times(V), self.root_weights, self._factors[1], V)
 
     def transposed_times(self, Y: Floats) -> Floats:
-        return _less_outer(self._products.transposed_times(Y), self._factors[1], self._roots, Y)
+        return _less_outer(
+            self._products.transposed_times(Y), self._factors[1], self.root_weights, Y
+        )
+
+    def columns(self, chosen: Indices) -> Floats:
+        S, m = self._factors
+        return S[:, chosen].toarray() - np.outer(self.root_weights, m[chosen])
+
+    def doubled_times(self, V: Floats) -> Floats:
+        high, low, m = self._exact_factors
+        V = V * self.gain[:, None]
+        with_mean = np.vstack([V, -np.einsum("j,jk->k", m, V)])
+        scores = SparseProducts(high).times(with_mean, doubled=True) + SparseProducts(low).times(V)
+        return scores * self.root_weights[:, None]
+
+    def doubled_transposed_times(self, Y: Floats) -> Floats:
+        _, low, m = self._exact_factors
+        Y = Y * self.root_weights[:, None]
+        sums = SparseProducts(self._exact_columns).times(Y, doubled=True)
+        small = SparseProducts(low).transposed_times(Y) - np.outer(m, sums[-1])
+        return (sums[:-1] + small) * self.gain[:, None]
+
+    def doubled_columns(self, chosen: Indices | slice) -> Doubled:
+        columns, (unit, mean, *_) = self.varying[chosen], self.moments
+        constants = np.array([unit, *mean, unit])[:, columns]
+        return DenseProducts(self.X[:, columns].toarray(), constants).doubled_rows()
+
+    @cached_property
+    def _exact_factors(self) -> tuple[Any, Any, Floats]:
+        """A before gains and weights is high + low - 1mᵀ. `high` ends with that column of ones."""
+        X = sparse.csr_array(self.X[:, self.varying])
+        high = as_float_rows(X)
+        low = sparse.csr_array(X.shape)
+        if X.dtype.kind in "iu" and X.dtype.itemsize == 8:
+            X.sum_duplicates()
+            low = sparse.csr_array((split_integers(X.data).low, X.indices, X.indptr), X.shape)
+        for part in (high, low):
+            _scale_columns(part, self.moments.unit[self.varying])
+        m = self.moments.mean.rounded[self.varying]
+        if len(filled := np.flatnonzero((self._factors[1] == 0) & (m != 0))):
+            centred, m[filled] = self.doubled_columns(filled), 0
+            high, low = map(replace_columns, (high, low), (filled, filled), centred)
+        return sparse.hstack([high, np.ones((self.n_rows, 1))], format="csr"), low, m
+
+    @cached_property
+    def _exact_columns(self) -> Any:
+        return self._exact_factors[0].T.tocsr()
 
     def square_cost(self, of_rows: bool) -> float:
         size, length = self.X.shape if of_rows else self.X.shape[::-1]
@@ -111,11 +153,6 @@ def _less_outer(product: Floats, left: Floats, right: Floats, factor: Floats) ->
     """product - left (rightᵀ factor)."""
     product -= left[:, None] * DenseProducts(factor).transposed_times(right[:, None]).T
     return product
-
-
-def _column_sums(S: Any, values: Floats, row_factors: Floats) -> Floats:
-    pattern = sparse.csr_array((values, S.indices, S.indptr), shape=S.shape)
-    return SparseProducts(pattern).transposed_times(row_factors[:, None])[:, 0]
 
 
 def _scale_columns(S: Any, factors: Floats) -> None:

@@ -19,6 +19,35 @@ def project_out(basis: Floats, rows: Floats) -> tuple[Floats, Floats]:
     return np.subtract(rows, products.transposed_times(coefficients).T, order="C"), coefficients
 
 
+def outside_span(basis: Floats, rows: Floats, units: Floats | None = None) -> Floats:
+    """The rows less their parts in the span of the basis, projected until that gains no more.
+
+    A projection leaves u times what it removed. That can still be too much in a coordinate whose
+    unit is huge, so sizes are judged in `units`.
+    """
+    units = np.ones(rows.shape[1]) if units is None else units
+    before = np.einsum("ij,j->i", np.abs(rows), units) if len(basis) else 0
+    while len(basis):
+        rows, _ = project_out(basis, rows)
+        after = np.einsum("ij,j->i", np.abs(rows), units)
+        if not (after < before / 2).any():
+            break
+        before = after
+    return rows
+
+
+def unit_vectors(indices: Indices, size: int) -> Floats:
+    rows = np.zeros((len(indices), size))
+    rows[np.arange(len(indices)), indices] = 1
+    return rows
+
+
+def scaled_to_peak(rows: Floats) -> Floats:
+    """Each row over its largest entry, so that its squares are in range."""
+    largest = np.abs(rows).max(axis=1, keepdims=True)
+    return np.divide(rows, np.where(largest > 0, largest, 1.0), order="C")
+
+
 def orthonormalize(basis: Floats, rows: Floats, shortest: float) -> tuple[Floats, list[int]]:
     """Finish block Gram-Schmidt on rows that `project_out` returned (Barlow, Smoktunowicz 2013).
 
@@ -56,23 +85,19 @@ def _complete(known: Floats, count: int) -> tuple[Floats, Indices]:
     """`count` more orthonormal rows, and the index of the unit vector that each came from."""
     n_known, size = known.shape
     basis = np.concatenate([known, np.empty((count, size))])
-    outside_span = 1 - np.einsum("ij,ij->j", known, known)  # of each unit vector, squared
+    outside = 1 - np.einsum("ij,ij->j", known, known)  # of each unit vector, squared
     origins: list[int] = []
     while len(origins) < count:
         filled = n_known + len(origins)
-        candidates = np.flatnonzero(outside_span > _INDEPENDENT**2)[
-            : min(_BATCH, count - len(origins))
-        ]
+        candidates = np.flatnonzero(outside > _INDEPENDENT**2)[: min(_BATCH, count - len(origins))]
         if len(candidates) == 0:  # their squares add up to the number of rows still missing
             raise np.linalg.LinAlgError("The known axes are not orthonormal.")
-        units = np.zeros((len(candidates), size))
-        units[np.arange(len(candidates)), candidates] = 1
-        rows, _ = project_out(basis[:filled], units)
+        rows, _ = project_out(basis[:filled], unit_vectors(candidates, size))
         rows, kept = orthonormalize(basis[:filled], rows, _INDEPENDENT)
         basis[filled : filled + len(rows)] = rows
         origins.extend(candidates[kept])
-        outside_span -= np.einsum("ij,ij->j", rows, rows)
-        outside_span[candidates] = 0
+        outside -= np.einsum("ij,ij->j", rows, rows)
+        outside[candidates] = 0
     return basis[n_known:], np.array(origins, dtype=np.intp)
 
 

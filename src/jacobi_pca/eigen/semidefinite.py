@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import UNIT_ROUNDOFF, Floats
 from ..native import kernels
 from ..native.dense import Range
 from ..native.threads import run_in_turn
@@ -25,10 +25,37 @@ def decompose_semidefinite(matrix: Floats) -> tuple[Floats, Floats]:
 
     An eigenvalue that rounding hides is 0. Its vector is canonical.
     """
+    return _eigenpairs(_factored(matrix))
+
+
+def decompose_whole(
+    matrix: Floats, scales: Floats, is_singular: bool
+) -> tuple[Floats, Floats, float]:
+    """The eigenpairs of matrix + shift diag(scales), and a shift that lets Cholesky finish.
+
+    A factor that stops early drops a remainder whose size is not known. With a shift, what was
+    changed is known exactly. Rounding makes a singular matrix indefinite by about size × u, so
+    four times that is tried, beyond the 16u or so at which the kernel takes a pivot for noise.
+    """
+    least = 4 * (len(matrix) + 16) * UNIT_ROUNDOFF
+    for shift in (0.0, least, 16 * least, 256 * least, 4096 * least)[is_singular:]:
+        factor = _factored(matrix, shift * scales if shift else None)
+        if factor.rank == factor.size or factor.rank >= np.count_nonzero(least * scales):
+            return *_eigenpairs(factor), shift
+    raise np.linalg.LinAlgError("The matrix is indefinite by more than its rounding explains.")
+
+
+def _factored(matrix: Floats, shifts: Floats | None = None) -> Any:
     factor = kernels.jacobi.Cholesky(np.ascontiguousarray(matrix), np.inf)
     if factor.scale == 0:
         raise np.linalg.LinAlgError("The matrix contains NaN or infinity.")
+    if shifts is not None:
+        factor.add_to_diagonal(shifts)
     factor.factor(0.0)
+    return factor
+
+
+def _eigenpairs(factor: Any) -> tuple[Floats, Floats]:
     values, axes = np.empty(factor.size), np.empty((factor.size, factor.size))
     decompose_factor(factor, values, axes)
     return (values if factor.scale == 1 else values / factor.scale), axes
@@ -52,8 +79,7 @@ def count_enough(matrix: Floats, share: float) -> int:
 
     No k rows of a factor R hold more of it than the k largest eigenvalues do (Ky Fan, 1949).
     """
-    factor = kernels.jacobi.Cholesky(np.ascontiguousarray(matrix), np.inf)
-    factor.factor(0.0)
+    factor = _factored(matrix)
     rows = np.empty((factor.rank, factor.size))
     factor.unpack(rows)
     held = np.einsum("ij,ij->i", rows, rows).cumsum()

@@ -69,7 +69,7 @@ def _assemble(data: Data, spectrum: Spectrum, k: int) -> Model:
     eigenvalues: Floats = np.zeros(k + 1)  # the last is the mean of those left out
     eigenvalues[:rank], eigenvalues[k] = values, rest / max(d - k, 1)
     deviations, column_deviations = data.deviations(eigenvalues), data.column_deviations()
-    center, standardize, ddof = data.options
+    center, standardize, ddof, _ = data.options
     scale = np.where(column_deviations > 0, column_deviations, 1.0) if standardize else np.ones(d)
     mean, mean_remainder = data.mean
     return Model(

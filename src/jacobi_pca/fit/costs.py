@@ -8,6 +8,7 @@ from math import inf
 from typing import NamedTuple
 
 from ..data import Data
+from ..native.dense import DOUBLED_COST
 
 BLOCKS = (4, 8, 16)  # vectors in a step of the iteration
 
@@ -29,6 +30,11 @@ class Plan(NamedTuple):
 
 def jacobi(size: int) -> float:
     return 35 * size**3 + 4000 * size**2
+
+
+def wide_look(data: Data) -> float:
+    """Two turns of all the rows in doubled precision."""
+    return 2 * (DOUBLED_COST * data.n_rows**2 * data.size + jacobi(data.n_rows))
 
 
 def basis_capacity(count: int, block: int) -> int:

@@ -3,22 +3,20 @@
 An orthonormal basis Q grows by a block of vectors at each step: the part of G times the last block
 that is new. Jacobi's method solves the small matrix H = Q G Qᵀ (Rayleigh and Ritz). When the basis
 is full it restarts from the best vectors so far (Wu and Simon, 2000), so memory is bounded.
-
-Errors are relative to the largest eigenvalue. So the pairs are found in stages: each takes those
-within a fixed range of its largest, and the next works in their orthogonal complement.
 """
 
 from collections.abc import Callable
 from math import inf, log
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
 from ..eigen import decompose_semidefinite
-from ..eigen.basis import orthonormalize, project_out
+from ..eigen.basis import orthonormalize, project_out, scaled_to_peak
 from ..native.dense import matmul
 from . import costs
-from .refinement import TRUSTED, noise_level, uncertainty
+from .bounds import TOLERANCE
 
 
 class TooSlow(Exception):
@@ -26,11 +24,22 @@ class TooSlow(Exception):
 
 
 class InDoubt(TooSlow):
-    """Forming G rounded away an eigenvalue that is wanted."""
+    """The rounding of these products could hide or move an eigenvalue that is wanted."""
 
 
 class TooRough(Exception):
     """Products rounded to float32 will not do for this data."""
+
+
+class Stage(NamedTuple):
+    """The pairs that one run of the iteration delivers, and what it saw of the others."""
+
+    values: Floats
+    axes: Floats
+    next_values: Floats  # the next few pairs, which are only roughly right
+    next_axes: Floats
+    probes: Floats  # the random start, as rows
+    images: Floats  # G times those
 
 
 class Lanczos:
@@ -41,55 +50,28 @@ class Lanczos:
     def __init__(
         self,
         multiply: Callable[[Floats], Floats],
-        diagonal: Floats,
         plan: costs.Plan,
         is_rough: bool,
         is_formed: bool,
     ) -> None:
-        self.multiply, self.diagonal = multiply, diagonal
+        self.multiply = multiply
         self.block, self.step_cost, _, self.budget = plan
-        self.steps_taken = 0.0
+        self.steps_taken = 0
         self.is_rough, self.is_formed = is_rough, is_formed
-        # A pair has converged when ‖Gv - λv‖ ≤ tolerance λ.
-        self.tolerance, self.stage_range = (2e-6, 1e-2) if is_rough else (5e-11, 1e-3)
+        # A pair has converged when ‖Gv - λv‖ ≤ tolerance λ, which puts an eigenvalue that close.
+        # A product errs by several u times the largest λ, and the range keeps that smaller still.
+        self.tolerance, self.stage_range = (2e-6, 1e-2) if is_rough else (TOLERANCE, 1e-3)
         # The same start gives the same bits. The seed is not one that made anybody's data.
         self.random = np.random.default_rng(0x4A61636F6269)
-        # What the latest stage saw of the other eigenvalues: G times its random start, as rows,
-        # and the next few pairs, which are only roughly right.
-        self.probes = np.empty((0, 0))
-        self.beyond = np.empty(0), np.empty((0, 0))
 
-    def leading_pairs(self, count: int) -> tuple[Floats, Floats]:
-        """At most `count` eigenvalues, descending, and their vectors. Zeros are left out."""
-        values, axes = np.empty(0), np.empty((0, len(self.diagonal)))
-        while len(values) < count:
-            new_values, new_axes = self._stage(axes, count - len(values))
-            if 0 < len(new_values) < count - len(values):
-                # What is left of these in their complement would swamp far smaller variances.
-                # One more product scales each such error down by the ratio of the two.
-                images, _ = project_out(axes, self._apply(new_axes))
-                new_axes, kept = orthonormalize(axes, _normalized(images), 0.0)
-                new_values = new_values[kept]  # a pair that has no image of its own was noise
-            if len(new_values) == 0:
-                break
-            values, axes = np.concatenate([values, new_values]), np.concatenate([axes, new_axes])
-        order = np.argsort(-values, kind="stable")
-        return values[order], axes[order]
+    def stage(
+        self, apply: Callable[[Floats], Floats], locked: Floats, count: int, floor: float
+    ) -> Stage:
+        """Up to `count` pairs above the floor, and orthogonal to the locked rows.
 
-    def check_doubt(self) -> None:
-        """An eigenvalue comes of a cancellation. Only exact products with the data can find it."""
-        if self.is_rough:
-            raise TooRough
-        if self.is_formed:
-            raise InDoubt
-
-    def _apply(self, rows: Floats) -> Floats:
-        self.steps_taken += len(rows) / self.block
-        return self.multiply(rows.T).T
-
-    def _stage(self, locked: Floats, count: int) -> tuple[Floats, Floats]:
-        """Up to `count` pairs that are orthogonal to the locked rows."""
-        block, n_locked, size = self.block, len(locked), len(self.diagonal)
+        `apply` multiplies rows by G, within the complement of the locked ones.
+        """
+        block, (n_locked, size) = self.block, locked.shape
         # Restarts stall unless the basis can hold a whole cluster of eigenvalues.
         roomy = min(count + 96, size - n_locked - 2 * block)
         capacity = max(costs.basis_capacity(count, block), roomy)
@@ -102,9 +84,10 @@ class Lanczos:
             newest = slice(filled, filled + block)
             Q[newest] = self._next_block(basis[: n_locked + filled], images)
             filled += block
-            images = self._apply(Q[newest])
+            images = apply(Q[newest])
+            self.steps_taken += 1
             if step == 1:
-                self.probes = images
+                start = Q[newest].copy(), images
             images, coefficients = project_out(basis[: n_locked + filled], images)
             # H is block tridiagonal. What lies further out is rounding, and would stall the test.
             H[band:filled, newest] = coefficients[n_locked + band :]
@@ -113,16 +96,16 @@ class Lanczos:
                 continue
 
             values, mixtures = self._ritz_pairs(H[:filled, :filled])
-            tolerance = self._attainable(values[0], matmul(mixtures[:1], Q[:filled]))
-            wanted = self._count_trusted(values[:count]) if tolerance < 1 else 0
+            wanted = self._count_trusted(values[:count], floor)
             # G Qᵀs - λ Qᵀs is the new part of the last product, weighted by the end of s.
             residuals = matmul(mixtures[:wanted, newest] / values[:wanted, None], images)
-            excess = np.sqrt(np.einsum("ij,ij->i", residuals, residuals).max(initial=0)) / tolerance
+            excess = np.sqrt(np.einsum("ij,ij->i", residuals, residuals).max(initial=0))
+            excess /= self.tolerance
             if excess <= 1:
                 seen = max(wanted, min(wanted + 8, filled // 3))
                 axes = matmul(mixtures[:seen], Q[:filled])
-                self.beyond = values[wanted:seen], axes[wanted:]
-                return values[:wanted], axes[:wanted]
+                found = values[:wanted], axes[:wanted], values[wanted:seen], axes[wanted:]
+                return Stage(*found, *start)
             history.append((step, excess))
             next_look = step + self._steps_until_next_look(history, filled)
             if is_full:
@@ -133,16 +116,9 @@ class Lanczos:
                 filled, band = kept, 0
         raise np.linalg.LinAlgError("The iteration for the leading components did not converge.")
 
-    def _attainable(self, value: float, axis: Floats) -> float:
-        """The tolerance, or the rounding noise in this pair if that is more. 1 means all noise."""
-        if uncertainty(axis, self.diagonal)[0] > TRUSTED * value:
-            self.check_doubt()
-        noise = noise_level(axis, self.diagonal)[0]
-        return max(self.tolerance, noise / value**0.5) if value > 0 else 1.0
-
     def _next_block(self, basis: Floats, images: Floats) -> Floats:
         """Orthonormalize the images. Where they bring too few new directions, add random ones."""
-        rows, _ = orthonormalize(basis, _normalized(images), 2.0**-46)
+        rows, _ = orthonormalize(basis, scaled_to_peak(images), 2.0**-46)
         while len(rows) < self.block:
             known = np.concatenate([basis, rows]) if len(rows) else basis
             fresh = self.random.standard_normal((self.block - len(rows), basis.shape[1]))
@@ -157,13 +133,13 @@ class Lanczos:
         values, mixtures = decompose_semidefinite(H)
         return values - shift, mixtures
 
-    def _count_trusted(self, values: Floats) -> int:
+    def _count_trusted(self, values: Floats, floor: float) -> int:
         """How many of these pairs this stage can deliver.
 
         A block of b vectors finds only b copies of a repeated eigenvalue. After so many there may
         be more, which the next stage's fresh start will show.
         """
-        in_range = int(np.count_nonzero(values >= self.stage_range * values[0]))
+        in_range = int(np.count_nonzero(values > max(self.stage_range * values[0], floor)))
         for last in range(self.block - 1, in_range):
             if values[last + 1 - self.block] - values[last] <= 100 * self.tolerance * values[last]:
                 return last + 1
@@ -185,8 +161,3 @@ class Lanczos:
         if 4 * look_cost < self.step_cost:
             return 1
         return max(1, int(0.8 * min(steps_left, history[-1][0]) + 0.5))
-
-
-def _normalized(rows: Floats) -> Floats:
-    largest = np.abs(rows).max(axis=1, keepdims=True)
-    return np.divide(rows, np.where(largest > 0, largest, 1.0), order="C")

@@ -1,104 +1,105 @@
-"""Recovering the variances that forming AᵀA rounded away.
+"""A second look at the data, for the variances that forming AᵀA left in doubt.
 
-The scatter G = AᵀA has errors of about u √(Gₗₗ Gₘₘ), so an eigenvalue with axis v is uncertain by
-u Σ Gₗₗ vₗ². Where columns are nearly collinear that can exceed the eigenvalue itself. But the axes
-are still nearly right, so the scores Av are small, and their products can be formed accurately by
-reading the data again. That gives the scatter in the basis of the axes, nearly diagonal and graded,
-which Jacobi's method solves to high relative accuracy (Demmel and Veselić, 1992).
+Where columns nearly cancel, rounding AᵀA hides the small variances. But the axes V are still
+nearly right, so the scores AVᵀ are small and nearly orthogonal. Their products H = V AᵀA Vᵀ can be
+measured accurately, and Jacobi's method solves such a graded matrix to high relative accuracy
+(Demmel and Veselić, 1992). Scores that cancel too far for plain doubles are found in doubled
+precision, which leaves no condition number in the error (Higham, Tisseur, Webb and Zhou, 2025).
 """
 
 import numpy as np
 
-from ..arrays import UNIT_ROUNDOFF, Floats, Indices
-from ..data.base import Matrix
-from ..eigen import decompose_semidefinite
+from ..arrays import Floats, Indices
+from ..data import Data
 from ..native.dense import DenseProducts, matmul
+from . import bounds
+from .bounds import TOLERANCE
+from .estimates import Estimates, estimate
 
-TRUSTED = 1e-13  # a relative uncertainty, a thousandth of what is promised
-_MAX_PASSES = 6
-_SMALL_ANGLE = 2.0**-30  # its square is below rounding, so first order is exact
-
-
-def uncertainty(axes: Floats, diagonal: Floats) -> Floats:
-    """Of each eigenvalue, from rounding the entries of a matrix with this diagonal."""
-    return UNIT_ROUNDOFF * np.einsum("ij,j->i", np.square(axes), diagonal)
+_MAX_LOOKS = 12  # a look gains ten digits or so, and two usually do
+_SMALL_ANGLE = 2.0**-27  # its square is below rounding, so first order is exact
 
 
-def noise_level(axes: Floats, diagonal: Floats) -> Floats:
-    """How long the vector of scores Av can come out, by rounding alone, when it should be zero.
+def refine(data: Data, pairs: Estimates) -> Estimates:
+    """Look until every pair is settled or is noise, and return the settled. It uses up `pairs`."""
+    diagonal, error = data.diagonal, bounds.scatter_error(data.n_rows, data.size)
+    for attempt in range(_MAX_LOOKS):
+        values, axes, doubts = pairs
+        is_cancelled = error * bounds.uncancelled(axes, diagonal) >= TOLERANCE * values
+        suspects = np.flatnonzero(is_cancelled | ~pairs.is_settled)
+        # Plain scores move λ by 2ν√λ, which may take up half the tolerance.
+        noise = bounds.noise_level(axes[suspects], diagonal)
+        is_doubled = 4 * noise > TOLERANCE * np.sqrt(values[suspects])
+        if attempt == 0 and (values <= doubts)[suspects[is_doubled]].all():
+            is_doubled[:] = False  # these may all be 0, and plain doubles can show that
+        order = np.argsort(is_doubled, kind="stable")
+        is_best = _look(data, pairs, suspects[order], int(is_doubled.sum()))
 
-    Each of the d terms of a score is rounded, and so is each of the d partial sums.
+        is_settled = pairs.is_settled
+        is_harmless = ~is_settled & (pairs.ceilings <= pairs.values[is_settled].min(initial=np.inf))
+        unsettled = pairs.pick(is_harmless)
+        is_harmless[is_harmless] = bounds.is_noise(unsettled.values, unsettled.axes, diagonal)
+        if (is_settled | is_harmless | is_best).all():
+            return pairs.settled()
+    raise np.linalg.LinAlgError(f"The smallest variances did not settle in {_MAX_LOOKS} passes.")
+
+
+def _look(data: Data, pairs: Estimates, suspects: Indices, n_doubled: int) -> np.ndarray:
+    """Measure the suspects' columns of H, and solve it in place. The rest is the diagonal `values`.
+
+    Returns which pairs no further look could improve, as their doubt is under TOLERANCE × ν².
     """
-    of_terms = 4 * np.einsum("ij,j->i", np.abs(axes), np.sqrt(diagonal))
-    of_sums = np.sqrt(np.einsum("ij,j->i", np.square(axes), diagonal)) * (len(diagonal) ** 0.5 / 2)
-    return UNIT_ROUNDOFF * (of_terms + of_sums)
+    values, axes, doubts = pairs
+    image, gram, squares = data.score_products(axes[suspects].T, n_doubled)
+    coupling = matmul(axes, image)
+    coupling[suspects], values[suspects] = gram, gram.diagonal()
+
+    rounding = bounds.column_rounding(axes, data.diagonal)
+    scales, score_errors = values.copy(), np.zeros(len(values))
+    scales[suspects], doubts[suspects] = squares + np.square(rounding[suspects]), 0
+    plain = suspects[: len(suspects) - n_doubled]
+    score_errors[plain] = bounds.score_roundings(data.size) * rounding[plain]
+
+    involved = _turn_small_angles(coupling, pairs, suspects)
+    H, places = np.diag(values[involved]), np.searchsorted(involved, suspects)
+    H[:, places], H[places] = coupling[involved], coupling[involved].T
+    found = estimate(H, scales[involved], bounds.scatter_error(data.n_rows, len(H)), True)
+    values[involved], axes[involved] = found.values, matmul(found.axes, axes[involved])
+
+    def carried(errors: Floats) -> Floats:
+        """Errors in the old axes' scores add up, as squares, in the new ones'."""
+        return np.sqrt(bounds.uncancelled(found.axes, np.square(errors[involved])))
+
+    lengths, noise = np.sqrt(found.values), bounds.noise_level(axes[involved], data.diagonal)
+    # An axis that sheds large loadings keeps their rounding, which only another look removes.
+    smear = carried(rounding)
+    slack = carried(score_errors) + np.where(smear > noise, smear, 0)
+    doubts[involved] = found.doubts + carried(np.sqrt(doubts)) ** 2 + slack * (2 * lengths + slack)
+    is_best = np.zeros(len(values), dtype=bool)
+    is_best[involved] = doubts[involved] <= TOLERANCE * np.square(noise)
+    return is_best
 
 
-def refine(
-    A: Matrix, values: Floats, axes: Floats, diagonal: Floats, doubtful: Indices
-) -> tuple[Floats, Floats]:
-    """Correct a complete set of eigenpairs of AᵀA. Variances that are only noise become 0."""
-    for _ in range(_MAX_PASSES):
-        # The doubtful columns of H = V AᵀA Vᵀ. The rest of H is the diagonal `values`.
-        image, gram = A.scatter_times(axes[doubtful].T, with_gram=True)
-        coupling = matmul(axes, image)
-        coupling[doubtful] = gram
-        values[doubtful] = gram.diagonal()
-        noise, as_measured = noise_level(axes, diagonal), values.copy()
+def _turn_small_angles(coupling: Floats, pairs: Estimates, suspects: Indices) -> Indices:
+    """Apply at once all the tiny rotations, of angle Hₛₜ / (Hₜₜ - Hₛₛ), that free a trusted axis t.
 
-        _drop_noise(coupling, values, doubtful, noise)
-        involved = _turn_small_angles(coupling, values, axes, doubtful)
-        H = np.diag(values[involved])
-        places = np.searchsorted(involved, doubtful)
-        H[:, places], H[places] = coupling[involved], coupling[involved].T
-        unknown = np.maximum(np.square(noise), 64 * UNIT_ROUNDOFF * as_measured)[involved]
-        is_empty = H.diagonal() <= unknown
-        H[is_empty], H[:, is_empty] = 0, 0
-
-        values[involved], rotation = decompose_semidefinite(H)
-        axes[involved] = matmul(rotation, axes[involved])
-        # H may hide small variances in its turn, as G did.
-        hidden = uncertainty(rotation, as_measured[involved])
-        is_noise = values[involved] + 64 * hidden <= noise_level(axes[involved], diagonal) ** 2
-        values[involved[is_noise]] = 0
-        doubtful = involved[(hidden > TRUSTED * values[involved]) & ~is_noise]
-        if len(doubtful) == 0:
-            order = np.argsort(-values, kind="stable")
-            return values[order], axes[order]
-    raise np.linalg.LinAlgError(f"The smallest variances did not settle in {_MAX_PASSES} passes.")
-
-
-def _drop_noise(coupling: Floats, values: Floats, doubtful: Indices, noise: Floats) -> None:
-    """Noise in the scores of an axis in large units would pass for a tie to one in small units."""
-    lengths = np.sqrt(values)
-    sizes = np.abs(coupling)
-    sizes[doubtful, np.arange(len(doubtful))] = 0
-    clear_lengths = np.where(lengths > 8 * noise, lengths, np.inf)
-    if (sizes > 0.3 * np.outer(clear_lengths, clear_lengths[doubtful])).any():
-        return  # H is far from diagonal, and changing single entries could make it indefinite
-    explained = (np.outer(noise, lengths[doubtful]) + np.outer(lengths, noise[doubtful])) / 4
-    harmless = _SMALL_ANGLE * np.repeat(values[:, None], len(doubtful), axis=1)
-    harmless[doubtful] = np.maximum(harmless[doubtful], harmless[doubtful].T)
-    coupling[(sizes <= explained) & (sizes > harmless)] = 0
-
-
-def _turn_small_angles(
-    coupling: Floats, values: Floats, axes: Floats, doubtful: Indices
-) -> Indices:
-    """Apply at once all the tiny rotations, of angle Hₛₜ / (Hₛₛ - Hₜₜ), that free a trusted axis s.
-
-    Returns the axes that are still coupled, which are usually just the doubtful ones.
+    This works in place, and returns the axes that are still coupled: usually just the suspects.
     """
-    gaps = values[:, None] - values[doubtful]
-    is_small = np.abs(coupling) <= _SMALL_ANGLE * np.minimum(abs(gaps), values[:, None])
+    values, axes, doubts = pairs
+    gaps = values[:, None] - values[suspects]
+    sizes, lengths = np.abs(coupling), np.sqrt(values.clip(min=0))
+    is_small = sizes <= _SMALL_ANGLE * np.minimum(abs(gaps), values[:, None])
+    # Axis t takes in some of the suspect's scores, which may yet be tied to other suspects'.
+    is_small &= sizes * lengths[suspects] <= TOLERANCE / 4 * abs(gaps) * lengths[:, None]
     is_free = np.logical_and.reduce(is_small, axis=1)
-    is_free[doubtful] = False
+    is_free[suspects] = False
     angles = np.divide(
         coupling, gaps, out=np.zeros_like(gaps), where=is_free[:, None] & (gaps != 0)
     )
-    before = axes[doubtful]
-    axes[doubtful] -= DenseProducts(axes).transposed_times(angles).T
+    before = axes[suspects]
+    axes[suspects] -= DenseProducts(axes).transposed_times(angles).T
     axes += matmul(angles, before)
     correction = matmul(angles.T, coupling)
-    coupling[doubtful] -= (correction + correction.T) / 2
+    coupling[suspects] -= (correction + correction.T) / 2
+    doubts[suspects] += bounds.uncancelled(angles.T, doubts)
     return np.flatnonzero(~is_free)

@@ -7,18 +7,21 @@ from contextlib import suppress
 
 import numpy as np
 
-from ..arrays import UNIT_ROUNDOFF, Floats
+from ..arrays import FLOAT32_ROUNDOFF, Floats
 from ..data import Data
 from ..data.base import Matrix, Transposed
 from ..eigen.basis import polish
-from ..eigen.semidefinite import cholesky_if_above, count_enough, decompose_semidefinite
+from ..eigen.semidefinite import cholesky_if_above, count_enough
 from ..native.dense import DenseProducts
 from . import costs
-from .duplicates import Merged
+from .bounds import TOLERANCE, scatter_error
+from .estimates import estimate
 from .krylov import InDoubt, Lanczos, TooRough, TooSlow
 from .leading import leading
-from .refinement import TRUSTED, refine, uncertainty
+from .refinement import refine
+from .rough import holds_up
 from .spectrum import Spectrum
+from .wide_refinement import refine_wide
 
 SIZE_LIMIT = 20_000  # of the square matrix: 3.2 GB a copy
 _FALLBACK_LIMIT = 6_000  # past this, a slow iteration goes on rather than form that matrix
@@ -35,10 +38,13 @@ def solve(data: Data, count: int, share: float | None = None) -> tuple[Data, Spe
     """
     size = min(data.n_rows, data.n_features)
     _check_size(size, count)
-    if data.can_be_rough and not data.is_rough and _suits_iteration(size, count):
+    if data.can_be_rough and _suits_iteration(size, count):
         with suppress(TooRough):
-            return solve(data.roughly(), count)
-    return data, (tall if _is_tall(data) else wide)(data, count, share)
+            rough = data.roughly()
+            spectrum = _eigenpairs(_smaller_side(rough), rough, count, None)
+            if holds_up(rough, spectrum.truncated(max(count, 1))):
+                return rough, spectrum
+    return data, _eigenpairs(_smaller_side(data), data, count, share)
 
 
 def square_root(data: Data) -> Floats:
@@ -48,50 +54,41 @@ def square_root(data: Data) -> Floats:
     """
     count = min(data.n_rows, data.n_features)
     _check_size(count, count)
-    if _is_tall(data):
-        G = _scatter(data, data)
-        if (R := cholesky_if_above(G, UNIT_ROUNDOFF / TRUSTED)) is not None:
-            return R
-        values, axes, *_ = full(data, G, data, count)
-    else:
-        values, axes, *_ = wide(data, count)
+    G = _scatter(A := _smaller_side(data), data)
+    floor = scatter_error(A.depth, A.size) / TOLERANCE
+    if A is data and (R := cholesky_if_above(G, floor)) is not None:
+        return R
+    values, axes, *_ = full(A, G, data, count)
     return axes * np.sqrt(values)[:, None]
 
 
-def _is_tall(data: Data) -> bool:
+def _smaller_side(data: Data) -> Matrix:
+    """Tall data is solved through AᵀA, and wide data through the smaller AAᵀ."""
     # A row of weight w stands for w rows, but only while the scatter stays small.
     n_rows = max(data.counts.n_positive, min(data.counts.n_observations, 1000))
-    return n_rows >= data.n_features or n_rows >= _count_varying(data)
+    is_tall = n_rows >= data.n_features or n_rows >= _count_varying(data)
+    return data if is_tall else Transposed(data)
 
 
-def tall(data: Data, count: int, share: float | None = None) -> Spectrum:
-    """More rows than columns: the eigenvectors of the scatter AᵀA are the axes."""
-    return _checked(_eigenpairs(data, data, count, share, data.n_features), data, data, count)
-
-
-def wide(data: Data, count: int, share: float | None = None) -> Spectrum:
-    """More columns than rows: if u is an eigenvector of the smaller AAᵀ, then Aᵀu is an axis."""
-    A = Transposed(data)
-    spectrum = _checked(_eigenpairs(A, data, count, share, data.n_rows), A, data, count)
-    spectrum = spectrum.truncated(spectrum.count_for(share) if share else max(count, 1))
-    stretched = spectrum.axes / np.sqrt(spectrum.values)[:, None]
-    return spectrum._replace(axes=polish(data.transposed_times(stretched.T)))
-
-
-def _eigenpairs(A: Matrix, data: Data, count: int, share: float | None, size: int) -> Spectrum:
+def _eigenpairs(A: Matrix, data: Data, count: int, share: float | None) -> Spectrum:
     """Iterate on the data, or else on its scatter, for as long as that promises to be cheapest."""
-    count = max(count, 1)
+    count, size = max(count, 1), data.n_features if A is data else data.n_rows
     if not _suits_iteration(size, count):
         G = _scatter(A, data)
         if share and _suits_iteration(len(G), 16):
             with suppress(TooSlow):
-                return _iterate_on_scatter(A, data, count_enough(G, share), G)
-        return full(A, G, data, count)
+                return _iterate_on_scatter(A, data, count_enough(G, share), G, share)
+        return full(A, G, data, count, share)
 
     on_data = costs.on_data(data, size, count, of_rows=A is not data)
     can_form = size <= _FALLBACK_LIMIT or size * size <= min(SIZE_LIMIT**2, data.n_stored)
     with suppress(TooSlow):
         return _iterate_on_data(A, data, count, on_data if can_form else on_data.unlimited())
+    if A.size > SIZE_LIMIT:
+        raise ValueError(
+            "Some columns of X depend exactly on one another, and are over 1e20 times as large as "
+            "the variances that were asked for. Drop one of them, or use standardize=True."
+        )
     G = _scatter(A, data)
     with suppress(TooSlow):
         try:
@@ -107,45 +104,56 @@ def _iterate_on_data(A: Matrix, data: Data, count: int, plan: costs.Plan) -> Spe
     _count_varying(data)
     if not _suits_iteration(A.size, count):  # without its constant columns it is small
         raise TooSlow
-    lanczos = Lanczos(lambda V: A.scatter_times(V)[0], A.diagonal, plan, data.is_rough, False)
-    return leading(A, lanczos, count)
+    try:
+        spectrum = leading(A, Lanczos(A.scatter_times, plan, data.is_rough, False), count)
+    except InDoubt:
+        if A is data:
+            raise
+        # Rounding belongs to the columns, and only AᵀA keeps them apart.
+        return _iterate_on_data(data, data, count, plan)
+    return _with_axes(A, data, spectrum, count)
 
 
-def _iterate_on_scatter(A: Matrix, data: Data, count: int, G: Floats) -> Spectrum:
+def _iterate_on_scatter(
+    A: Matrix, data: Data, count: int, G: Floats, share: float | None = None
+) -> Spectrum:
     if not _suits_iteration(len(G), count):
         raise TooSlow
-    plan = costs.on_scatter(len(G), count)
-    lanczos = Lanczos(DenseProducts(G).times, G.diagonal(), plan, data.is_rough, True)
-    return leading(A, lanczos, count)
+    lanczos = Lanczos(DenseProducts(G).times, costs.on_scatter(len(G), count), data.is_rough, True)
+    return _with_axes(A, data, leading(A, lanczos, count), count, share)
 
 
-def full(A: Matrix, G: Floats, data: Data, count: int) -> Spectrum:
+def full(A: Matrix, G: Floats, data: Data, count: int, share: float | None = None) -> Spectrum:
     """Jacobi's method on all of G = AᵀA, and a second look at the data if that leaves a doubt."""
-    if merged := Merged.if_any(A, G):
-        spectrum = full(merged, merged.scatter(), data, count)
-        return spectrum._replace(axes=merged.expand(spectrum.axes.T).T)
-    values, axes = decompose_semidefinite(G)
-    max_rank = min(data.counts.n_positive - data.options.center, data.n_rows)
-    if UNIT_ROUNDOFF * values[0] > TRUSTED * values[-1] and not data.is_rough:
-        diagonal = np.maximum(G.diagonal(), A.diagonal)  # they differ only for `Transposed`
-        doubts = uncertainty(axes, diagonal)
-        doubtful = np.flatnonzero(doubts > TRUSTED * values)
-        if len(doubtful) and doubtful[0] < max_rank:
-            smallest_reported = min(values[:count][-1], values[count:].sum())
-            if doubtful[0] < count or doubts[doubtful].sum() > 100 * TRUSTED * smallest_reported:
-                values, axes = refine(A, values, axes, diagonal, doubtful)
-    rank = min(int(np.count_nonzero(values)), max_rank)
-    return Spectrum(values[:rank], axes[:rank])
-
-
-def _checked(spectrum: Spectrum, A: Matrix, data: Data, count: int) -> Spectrum:
-    """Sums rounded to float32 are good to 1e-5 only if no variance comes of a cancellation."""
-    if data.is_rough:
-        values, axes, rest, _ = spectrum.truncated(count)
-        uncancelled = uncertainty(axes, A.diagonal) / UNIT_ROUNDOFF
-        if (uncancelled > 2 * values).any() or rest < 0.01 * A.diagonal.sum():
+    scales = G.diagonal() if A is data else np.maximum(G.diagonal(), A.diagonal)
+    is_singular = A is not data and data.needs_centring
+    pairs = estimate(G, scales, scatter_error(A.depth, len(G)), is_singular)
+    max_rank = min(data.counts.n_positive - data.options.center, data.n_rows, len(G))
+    spectrum = Spectrum(pairs.values[:max_rank], pairs.axes[:max_rank])
+    needed = min(spectrum.count_for(share) if share else count, max_rank)
+    if data.is_rough:  # the check afterwards sees only the pairs that are kept
+        hidden = scatter_error(A.depth, len(G), FLOAT32_ROUNDOFF) * scales.max()
+        if pairs.values[needed - 1] <= 2 * hidden:
             raise TooRough
-    return spectrum
+    elif not pairs.suffice(needed, max_rank):
+        if A is not data and not share and 8 * count <= A.size:
+            with suppress(TooSlow):  # that holds a few rows, where a second look holds them all
+                plan = costs.on_data(data, data.size, count, of_rows=False)
+                return _iterate_on_data(data, data, count, plan.until(costs.wide_look(data)))
+        pairs = refine(data, pairs) if A is data else refine_wide(data, pairs, scales)
+        return Spectrum(pairs.values[:max_rank], pairs.axes[:max_rank]).without_noise(data.diagonal)
+    return _with_axes(A, data, spectrum, count, share)
+
+
+def _with_axes(
+    A: Matrix, data: Data, spectrum: Spectrum, count: int, share: float | None = None
+) -> Spectrum:
+    """If u is an eigenvector of AAᵀ, then Aᵀu is an axis."""
+    if A is data:
+        return spectrum
+    spectrum = spectrum.truncated(spectrum.count_for(share) if share else count)
+    stretched = spectrum.axes / np.sqrt(spectrum.values)[:, None]
+    return spectrum._replace(axes=polish(data.transposed_times(stretched.T)))
 
 
 def _scatter(A: Matrix, data: Data) -> Floats:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, is_sparse, slabs
-from ..centring import Mean
+from ..centring import Mean, Moments
 from ..data import Data, Options, open_data
 from ..data.dense import DenseData
 from ..model import Model
@@ -33,6 +33,7 @@ class Summary:
     height: int  # the rows in all the pieces
     center: bool
     is_reduced: bool = False
+    roundoffs: Floats | float = 0.0  # of each column: the coarsest in any batch
 
     @classmethod
     def of(cls, table: Any, sample_weight: Any = None, center: bool = True) -> "Summary":
@@ -40,7 +41,7 @@ class Summary:
         n_rows, n_features = table.shape
         if n_features > SIZE_LIMIT and n_rows * n_features > SIZE_LIMIT**2:
             raise _too_large(n_rows, n_features)
-        data = open_data(table, sample_weight, Options(center, standardize=True, ddof=0))
+        data = open_data(table, sample_weight, _unit_columns(center))
         counts = data.weights.without_roots()
         if counts.total == 0:
             if n_rows:
@@ -48,7 +49,8 @@ class Summary:
             return cls(counts, Mean(*np.zeros((2, n_features))), (), 0, center)
         is_short = n_rows <= (n_features if is_sparse(table) else _tallest_stack(n_features))
         pieces = _centred_rows(data, table) if is_short else _factor(data)
-        return cls(counts, data.mean, pieces, _height(pieces), center, not is_short)
+        roundoffs = data.roundoffs(data.moments)
+        return cls(counts, data.mean, pieces, _height(pieces), center, not is_short, roundoffs)
 
     @classmethod
     def of_model(cls, model: Model, counts: Weights) -> "Summary":
@@ -77,14 +79,15 @@ class Summary:
             height += 1
         if self.n_features > SIZE_LIMIT and height * self.n_features > SIZE_LIMIT**2:
             raise _too_large(height, self.n_features)
-        merged = Summary(counts, mean, pieces, height, self.center)
+        roundoffs = np.maximum(self.roundoffs, other.roundoffs)
+        merged = Summary(counts, mean, pieces, height, self.center, False, roundoffs)
         return merged.reduced() if height > _tallest_stack(self.n_features) else merged
 
     def reduced(self) -> "Summary":
         """The same summary, in no more rows than there are features, none of them the data's."""
         if self.is_reduced:
             return self
-        pieces = _factor(_StackData(self, Options(self.center, standardize=True, ddof=0)))
+        pieces = _factor(_StackData(self, _unit_columns(self.center)))
         return replace(self, pieces=pieces, height=_height(pieces), is_reduced=True)
 
     def stack(self) -> Piece:
@@ -112,6 +115,17 @@ class _StackData(DenseData):
     @property
     def mean(self) -> Mean:
         return Mean(self.summary.mean.rounded.copy(), self.summary.mean.remainder.copy())
+
+    def roundoffs(self, moments: Moments) -> Floats | float:
+        return self.summary.roundoffs
+
+    def _mean_and_spread(self, moments: Moments) -> tuple[Floats, Floats]:
+        return self.summary.mean.rounded, super()._mean_and_spread(moments)[1]
+
+
+def _unit_columns(center: bool) -> Options:
+    """Factors are of columns of length 1. Only all the rows together tell what is constant."""
+    return Options(center, standardize=True, ddof=0, keep_rounding=True)
 
 
 def _height(pieces: tuple[Piece, ...]) -> int:

@@ -1,18 +1,23 @@
 """Products with a dense matrix: cutting each into tasks, and adding up their results."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
+from math import ceil, log
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Numbers, RoundedTable
+from ..arrays import Doubled, Floats, Indices, Numbers, RoundedTable
 from .threads import run, run_and_merge, split
 from .variants import kernels
 
 READ_COST = 24  # reading a number from memory takes about as long as this many operations
 _WIDEST_STRIP = 1024
+DOUBLED_COST = 24  # of a multiply-add in doubled precision, in plain operations
+# A long sum has levels, which keep its rounding small: the terms of a panel are added in registers,
+# then the panels of a task, and then so many tasks at a time.
+_PANEL_DEPTH, _LONGEST_TASK, _FAN_IN = 128, 2**16, 64
 _NARROW = 16  # up to so many vectors are multiplied along the rows of A
 Range = tuple[int, int]
 
@@ -29,6 +34,13 @@ def sum_over_tasks(
     """
     if len(depths) == len(strips) == 1:
         return task(depths[0], strips[0])
+    if len(depths) > _FAN_IN:
+        step = ceil(len(depths) / ceil(min(len(depths) / _FAN_IN, _FAN_IN)))
+        sums = sum_over_tasks(task, depths[:step], strips, size)
+        for start in range(step, len(depths), step):
+            more = sum_over_tasks(task, depths[start : start + step], strips, size)
+            sums = tuple(np.add(a, b, out=a) for a, b in zip(sums, more, strict=True))
+        return sums
     totals: list[Floats] = []
 
     def merge(ranges: tuple[Range, Range], parts: tuple[Floats, ...]) -> None:
@@ -48,16 +60,29 @@ def sum_over_tasks(
 def plan(depth: int, size: int, work: float) -> tuple[list[Range], list[Range]]:
     """Ranges of the summed index, and strips of the result, for a product that takes `work`."""
     if size <= _WIDEST_STRIP:
-        return split(depth, work, shortest=max(256, 2 * size)), [(0, size)]
+        return split(depth, work, max(256, 2 * size), _LONGEST_TASK), [(0, size)]
     step = _WIDEST_STRIP // 2 if depth * size > 2**20 else _WIDEST_STRIP * 4
     strips = [(start, min(start + step, size)) for start in range(0, size, step)]
-    return split(depth, work / len(strips), shortest=8192), strips
+    return split(depth, work / len(strips), 8192, _LONGEST_TASK), strips
+
+
+@lru_cache(maxsize=256)
+def roundings_in_sum(depth: int, size: int) -> float:
+    """How often a term of AᵀA is rounded, for a depth × size matrix: once an addition, by level."""
+    tasks, _ = plan(depth, size, _work(depth, size, size))
+    among_tasks = min(len(tasks), _FAN_IN * ceil(log(len(tasks) + 1, _FAN_IN)))
+    return _PANEL_DEPTH + ceil(tasks[0][1] / _PANEL_DEPTH) + among_tasks
+
+
+def _work(n_rows: int, n_columns: int, per_element: int) -> float:
+    return n_rows * max(n_columns, 8) * (per_element + READ_COST)
 
 
 class DenseProducts:
     """A = root_weights * ((X[:, columns] * unit - shift) - remainder) * gain, never formed.
 
-    `constants` holds the rows unit, shift, remainder and gain; without it, A is X.
+    `constants` holds the rows unit, shift, remainder and gain; without it, A is X. `tails`
+    holds the low parts of an X that is in doubled precision. C below is A before gains and weights.
     """
 
     def __init__(
@@ -67,18 +92,20 @@ class DenseProducts:
         columns: Indices | None = None,
         root_weights: Floats | None = None,
         float32_lanes: bool = False,
+        tails: Floats | None = None,
     ) -> None:
         if isinstance(X, RoundedTable) and X.origins is not None and constants is not None:
             origins = X.origins if columns is None else X.origins[columns]
-            X, constants = X.offsets, constants.copy()
+            X, tails, constants = X.offsets, X.tails, constants.copy()
             constants[1] -= origins * constants[0]
         self._kernels = kernels.products32 if float32_lanes else kernels.products
-        self._source = self._kernels.Source(X, constants, columns, root_weights)
+        self._source = self._kernels.Source(X, constants, columns, root_weights, tails)
+        self._is_weighted = root_weights is not None
         self.n_rows: int = self._source.n_rows
         self.n_columns: int = self._source.n_columns
 
     def _work(self, per_element: int) -> float:
-        return self.n_rows * max(self.n_columns, 8) * (per_element + READ_COST)
+        return _work(self.n_rows, self.n_columns, per_element)
 
     def rows(self) -> Floats:
         out = np.empty((self.n_rows, self.n_columns))
@@ -158,20 +185,51 @@ class DenseProducts:
         )
         return total
 
-    def scatter_times(self, V: Floats, with_gram: bool = False) -> tuple[Floats, Floats]:
-        """AᵀY for Y = AV, and YᵀY if it is asked for, in one reading of the data.
+    def scatter_times(self, V: Floats) -> Floats:
+        """AᵀAV, in one reading of the data."""
+        return self._read_scores(self._kernels.Vectors(self._source, V, True), V.shape[1], 0)[0]
 
-        YᵀY is wanted where scores cancel, so then A is rounded just as it is for the scatter.
-        """
-        vectors, count = self._kernels.Vectors(self._source, V, not with_gram), V.shape[1]
-        image, gram = sum_over_tasks(
+    def score_products(self, V: Floats, n_doubled: int) -> tuple[Floats, Floats, Floats]:
+        """AᵀY, YᵀY and Σ y √w for Y = AV, whose last columns are found in doubled precision."""
+        vectors = self._kernels.Vectors(self._source, V, not self._is_weighted, n_doubled)
+        image, gram, totals = self._read_scores(vectors, V.shape[1], n_doubled, with_gram=True)
+        self._kernels.mirror(gram)
+        return image, gram, totals[0]
+
+    def _read_scores(
+        self, vectors: Any, count: int, n_doubled: int, with_gram: bool = False
+    ) -> tuple[Floats, ...]:
+        work = self._work(4 * count + DOUBLED_COST * n_doubled)
+        # With a few vectors the memory sets the pace, and 16 threads use all that it gives.
+        shortest = max(min(64 * count + 1, 512), self.n_rows // 16 if count <= 4 else 0)
+        return sum_over_tasks(
             lambda rows, _: self._kernels.scatter_times(self._source, vectors, *rows, with_gram),
-            split(self.n_rows, self._work(4 * count), shortest=min(64 * count + 1, 512)),
+            split(self.n_rows, work, shortest, _LONGEST_TASK),
             [(0, self.n_columns)],
             self.n_columns,
         )
-        self._kernels.mirror(gram)
-        return image, gram
+
+    def doubled_times(self, V: Floats) -> Floats:
+        """AV, with each entry rounded only once."""
+        count = V.shape[1]
+        vectors = self._kernels.Vectors(self._source, V, False, count)
+        out = np.empty((self.n_rows, count))
+        ranges = split(self.n_rows, self._work(DOUBLED_COST * count), shortest=64)
+        run(lambda rows: self._kernels.narrow_times(self._source, vectors, *rows, out), ranges)
+        return out
+
+    def doubled_rows(self) -> Doubled:
+        """C."""
+        out = Doubled(*np.empty((2, self.n_rows, self.n_columns)))
+        self._kernels.doubled_rows(self._source, *out)
+        return out
+
+    def doubled_combinations(self, W: Floats) -> Doubled:
+        """WC."""
+        out = Doubled(*np.empty((2, len(W), self.n_columns)))
+        strips = split(self.n_columns, self._work(DOUBLED_COST * len(W)), shortest=64)
+        run(lambda strip: self._kernels.doubled_combinations(self._source, W, *strip, *out), strips)
+        return out
 
 
 def matmul(A: Any, B: Floats) -> Floats:

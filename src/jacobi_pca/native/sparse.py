@@ -41,11 +41,12 @@ class SparseProducts:
         shortest = 32 * self.n_columns * self.n_rows // max(self.n_entries, 1) + 16
         return split(self.n_rows, 2 * ENTRY_COST * self.n_entries * count, shortest)
 
-    def times(self, V: Floats) -> Floats:
-        """SV."""
+    def times(self, V: Floats, doubled: bool = False) -> Floats:
+        """SV. In doubled precision each entry is rounded only once."""
         factor, out = _padded(V), _aligned_zeros(self.n_rows, V.shape[1])
+        multiply = kernels.sparse.doubled_times if doubled else kernels.sparse.times
         run(
-            lambda rows: kernels.sparse.times(*self._arrays, factor, rows[0], out[slice(*rows)]),
+            lambda rows: multiply(*self._arrays, factor, rows[0], out[slice(*rows)]),
             split(self.n_rows, 2 * ENTRY_COST * self.n_entries * factor.shape[1]),
         )
         return out[:, : V.shape[1]]
@@ -63,6 +64,17 @@ class SparseProducts:
         (total,) = sum_over_tasks(task, ranges, [(0, self.n_columns)], self.n_columns)
         return total[:, : Y.shape[1]]
 
+    def moments(self, root_weights: Floats) -> Floats:
+        """Two rows: Σ s √w and Σ s² down each column."""
+
+        def task(rows: Range, _: Range) -> tuple[Floats]:
+            out = np.zeros((self.n_columns, 4))
+            kernels.sparse.moments(*self._arrays, root_weights, *rows, out)
+            return (out[:, ::2] + out[:, 1::2],)
+
+        (total,) = sum_over_tasks(task, self._row_ranges(2), [(0, self.n_columns)], self.n_columns)
+        return total.T
+
     def scatter_cost(self) -> float:
         per_row = np.diff(self._arrays[2]).astype(np.float64)
         return 4 * ENTRY_COST * float(np.square(per_row).sum())
@@ -72,9 +84,9 @@ class SparseProducts:
         size = self.n_columns
 
         def task(rows: Range, strip: Range) -> tuple[Floats]:
-            out = np.zeros((strip[1] - strip[0], size - strip[0]))
+            out = np.zeros((strip[1] - strip[0], size - strip[0], 2))
             kernels.sparse.scatter(*self._arrays, *rows, strip[0], out)
-            return (out,)
+            return (out[..., 0] + out[..., 1],)
 
         (matrix,) = sum_over_tasks(task, *plan(self.n_rows, size, self.scatter_cost()), size)
         kernels.products.mirror(matrix)

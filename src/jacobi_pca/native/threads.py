@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from itertools import count, pairwise
+from math import inf
 from numbers import Integral
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -146,17 +147,20 @@ def run_and_merge(
             helper.result()
 
 
-def split(length: int, work: float, shortest: int = 16) -> list[tuple[int, int]]:
+def split(
+    length: int, work: float, shortest: int = 16, longest: float = inf
+) -> list[tuple[int, int]]:
     """Cut range(length) into tasks, given the floating-point operations that all of it takes.
 
     A task should outlast the waking of a thread, and end soon after Ctrl-C. Between those limits
     their number is a power of two, which most thread counts divide. The caller starts on the first
     while the other threads wake, so that one is longer.
     """
-    if work < _LEAST_WORK:
+    if work < _LEAST_WORK and length <= longest:
         return [(0, length)]
     wanted = min(max(int(work / _LEAST_WORK), 2), length // shortest, 32)
-    n_tasks = max(1 << max(wanted.bit_length() - 1, 0), int(work / _MOST_WORK))
-    head_start = int(length * _WAKING / work) // 16 * 16
+    needed = int(max(work / _MOST_WORK, length / longest + 1))
+    n_tasks = max(1 << max(wanted.bit_length() - 1, 0), needed)
+    head_start = int(length * _WAKING / max(work, _LEAST_WORK)) // 16 * 16
     step = -(-(length - head_start) // (16 * n_tasks)) * 16
     return list(pairwise([0, *range(head_start + step, length, step), length]))

@@ -1,0 +1,33 @@
+"""Checking a result that came of float32 products, by one reading of the data in float64."""
+
+import numpy as np
+
+from ..arrays import FLOAT32_ROUNDOFF
+from ..data import Data
+from ..eigen.basis import project_out
+from ..residuals import row_squares
+from .spectrum import Spectrum
+
+# Half of what float32 data is promised, as in `bounds`.
+TOLERANCE, REST_TOLERANCE = 5e-6, 1e-4
+# A column's squares are added in float32 for up to 128 rows, and the mean partial sum is half.
+_TRACE_ERROR = 64 * FLOAT32_ROUNDOFF
+
+
+def holds_up(data: Data, spectrum: Spectrum) -> bool:
+    """Whether each residual Gv - λv is within the tolerance of its λ, and the rest is right too.
+
+    Two mixtures of the axes show all the residuals at once, as in Freivalds' check of a product.
+    Each axis has weights of its own, (cos φ, sin φ), so that no two residuals can cancel.
+    """
+    values, axes, rest, _ = spectrum
+    angles = np.pi * np.arange(len(values)) / len(values)
+    weights = np.column_stack([np.cos(angles), np.sin(angles)])
+    deviations = np.sqrt(values)[:, None]
+    image = data.precisely().scatter_times(np.einsum("kj,kc->jc", axes, weights / deviations))
+    outside, inside = project_out(axes, image.T)
+    # Within the axes, this is the scores' correlation matrix less the identity, times the weights.
+    correlation_error = np.sqrt(row_squares(inside / deviations - weights).max())
+    residual = np.sqrt(row_squares(outside).sum() / values[-1])
+    rest_error = (correlation_error + _TRACE_ERROR) * data.diagonal.sum()
+    return bool(correlation_error + residual <= TOLERANCE and rest_error <= REST_TOLERANCE * rest)
