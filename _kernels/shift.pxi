@@ -12,13 +12,18 @@ cdef enum:
     GAIN = 3
 
 
+cdef inline double sum_error(double a, double b, double total) noexcept nogil:
+    """a + b - total exactly, if total is a + b rounded: `plus`, for doubles in any build."""
+    cdef double added = total - a
+    return (a - (total - added)) + (b - added)
+
+
 cdef inline void two_sum(double* rounded, double* remainder, double step) noexcept nogil:
-    """Add to a number held as two. The new remainder is the addition's exact error (Knuth)."""
-    cdef double small = remainder[0] + step
-    cdef double total = rounded[0] + small
-    cdef double added = total - rounded[0]
-    remainder[0] = (rounded[0] - (total - added)) + (small - added)
-    rounded[0] = total
+    """Add to a number held as two, and leave its first part the nearest float to the whole."""
+    cdef double high = rounded[0] + step
+    cdef double low = remainder[0] + sum_error(rounded[0], step, high)
+    rounded[0] = high + low
+    remainder[0] = sum_error(high, low, rounded[0])
 
 
 def move_mean(double[:, ::1] mean, const double[:] step):

@@ -70,7 +70,7 @@ def assert_keeps_promise(pca, X, weights=None, table=None, in_batches=False):
     for found in model.variances[kept]:
         matches = (j for j in candidates if abs(found - exact[j]) <= tolerance[j] * exact[j])
         places.append(next(matches, None))
-        assert places[-1] is not None, f"{found} is wrong: {model.variances / exact[:k] - 1}"
+        assert places[-1] is not None, f"{found} is wrong: {model.variances} for {exact}"
     end = places[-1] + 1 if kept.all() and model.noise_deviation > 0 else d
     zeroed = [j for j in range(end) if j not in places]
     assert_only_noise_is_zero(pca, X, weights, exact, normalised, zeroed)

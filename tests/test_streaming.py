@@ -16,6 +16,7 @@ from promise import (
     assert_same_bits,
     assert_same_fit,
 )
+from structured import KINDS, structured, with_empty_rows
 
 from jacobi_pca import PCA, Covariance
 
@@ -53,6 +54,22 @@ def test_weighted_batches_keep_the_promise(shape, options, problem_seed):
     weights[rng.integers(shape[0])] = 0
     split = random_split(rng, len(table))
     pca = feed(PCA(**options), [table[rows] for rows in split], [weights[rows] for rows in split])
+    assert_keeps_batch_promise(pca, table, weights)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("n_rows", [12, 90, 1500], ids=["wide", "short", "long"])
+def test_structured_batches_keep_the_promise(n_rows, kind, problem_seed):
+    rng = generator("structured split", n_rows, kind, problem_seed)
+    table = structured(rng, kind, n_rows, 20 if n_rows == 12 else int(rng.integers(3, 9)))
+    store = np.asarray if rng.random() < 0.7 else scipy.sparse.csr_array
+    table = table if store is np.asarray else with_empty_rows(rng, table)
+    weights = rng.integers(1, 4, n_rows) if rng.random() < 0.3 else np.ones(n_rows)
+    pca = PCA(standardize=bool(rng.random() < 0.3))
+    for rows in random_split(rng, n_rows) if rng.random() < 0.5 else np.split(np.r_[:n_rows], 3):
+        pca.partial_fit(store(table[rows]), sample_weight=weights[rows])
+        if rng.random() < 0.1:
+            pca = pickle.loads(pickle.dumps(pca))
     assert_keeps_batch_promise(pca, table, weights)
 
 

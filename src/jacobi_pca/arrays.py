@@ -35,7 +35,7 @@ class Doubled(NamedTuple):
 
 
 class RoundedTable(np.ndarray):
-    """A frame of mixed types, as an array of floats, with what that array forgets.
+    """An array of floats, with what it forgets of the table behind it, such as a mixed frame.
 
     If it has integers beyond 2⁵³, such as timestamps, the kernels read `origins + offsets + tails`,
     which is exact. The tails are 0 unless a column spans more than 2⁵³.
@@ -45,6 +45,12 @@ class RoundedTable(np.ndarray):
     origins: Floats | None = None
     offsets: Floats
     tails: Floats | None = None
+
+    @classmethod
+    def of(cls, numbers: Doubled) -> "RoundedTable":
+        table = numbers.high.view(cls)
+        table.origins, (table.offsets, table.tails) = np.zeros(table.shape[1]), numbers
+        return table
 
     def __getitem__(self, key: Any) -> Any:
         part = np.asarray(self)[key]

@@ -37,9 +37,12 @@ class Mean(NamedTuple):
 
     def subtracted_from(self, X: Any) -> Floats:
         """X - mean, as a dense array."""
+        return self.centring(X).rows()
+
+    def centring(self, X: Any, tails: Floats | None = None) -> DenseProducts:
         ones = np.ones_like(self.rounded)
         dense = X.toarray() if is_sparse(X) else X
-        return DenseProducts(dense, np.array([ones, *self, ones])).rows()
+        return DenseProducts(dense, np.array([ones, *self, ones]), tails=tails)
 
     def times(self, power_of_two: Floats) -> "Mean":
         return Mean(self.rounded * power_of_two, self.remainder * power_of_two)

@@ -114,9 +114,7 @@ def outliers(pca: Fitted, X: ArrayLike, level: float = 0.95) -> Outliers:
     t2_limit = _t2_limit(model, level)
 
     if model.residual_dof > 0:
-        # Box: Q is about g·χ²(h), where h = θ₁²/θ₂ and g = θ₁/h match its mean and variance.
-        theta1 = n_left_out * (model.noise_deviation / unit) ** 2
-        q_limit = theta1 / model.residual_dof * special.chdtri(model.residual_dof, 1 - level)
+        q_limit = _q_limit(model, n_left_out, unit, level)
     else:
         # The training rows lie in the kept subspace, so any Q beyond rounding is news.
         q_limit = 0.0
@@ -149,13 +147,42 @@ def _t2_limit(model: Model, level: float) -> float:
 
     Below is that law for any ddof, with or without a mean that was estimated.
     """
-    # Weights count rows, except under ddof=0, where their total may be anything.
-    n = model.total_weight if model.ddof else model.n_samples
-    k = len(model.deviations)
+    n, k = _sample_size(model), len(model.deviations)
     dof = n - model.center - k + 1
     if k == 0 or dof <= 0:
         return np.inf
-    return float(k * (n - model.ddof) * (1 + model.center / n) / dof * special.fdtri(k, dof, level))
+    return float(k * _divisor(model) * (1 + model.center / n) / dof * special.fdtri(k, dof, level))
+
+
+def _q_limit(model: Model, n_left_out: int, unit: float, level: float) -> float:
+    """Box: Q is about θ₁·χ²(h)/h, where θ₁ and θ₂ = θ₁²/h sum the variances that a new row has off
+    the axes, and their squares. Those of the training rows differ, as docs/reading-results.md says.
+    """
+    n, k = _sample_size(model), len(model.deviations)
+    dof = n - model.center - k  # of the training rows' residuals
+    if dof <= 1:
+        return np.inf
+    kept = np.square(model.deviations / unit) * _divisor(model)
+    per_row = n_left_out * (model.noise_deviation / unit) ** 2 * _divisor(model) / dof
+    # An axis is a regression on noisy rows, so it misses a new row by its leverage times that.
+    missed = per_row / (dof - 1) * (1 - per_row / kept).clip(min=0)
+    theta1 = per_row + missed.sum()
+    # A sample's squared variances add up to θ₁²/dof too much. No θ₂ is under that of equal ones.
+    excess = dof * (dof / model.residual_dof - 1) / ((dof - 1) * (dof + 2))
+    theta2 = theta1**2 * max(excess, 1 / n_left_out)
+    theta2 += np.square(missed).sum() * (dof + k - 1) / max(dof - 3, 1)  # leverage varies as F does
+    # θ₁ is itself an estimate, which turns χ² into F.
+    h = theta1**2 / theta2
+    return float(theta1 * (1 + model.center / n) * special.fdtri(h, dof * h, level))
+
+
+def _sample_size(model: Model) -> float:
+    return model.sample_size or (model.total_weight if model.ddof else model.n_samples)
+
+
+def _divisor(model: Model) -> float:
+    """n - ddof, with the weights scaled to add up to the sample size."""
+    return _sample_size(model) * (1 - model.ddof / model.total_weight)
 
 
 def _typical_length(model: Model) -> float:

@@ -33,6 +33,7 @@ class Model:
     center: bool
     standardize: bool
     weighted: bool
+    sample_size: float | None = None  # the n of statistical rules; 0.1.0 did not record it
 
     @property
     def variances(self) -> Floats:

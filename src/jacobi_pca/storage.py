@@ -9,16 +9,17 @@ import numpy as np
 
 from .centring import Mean
 from .files import atomic_write
+from .fit.factors import Piece
 from .fit.summary import Summary
 from .model import Model
 from .weights import Weights
 
-FORMAT, VERSION = "jacobi-pca", 1
+FORMAT, VERSION = "jacobi-pca", 2
 _PER_FEATURE = ("mean", "mean_remainder", "scale", "column_deviations")
 _PER_COMPONENT = ("deviations", "ratios")
 _ARRAYS = ("components", *_PER_COMPONENT, *_PER_FEATURE)
 _SCALARS = [field.name for field in fields(Model) if field.name not in _ARRAYS]
-_COUNTS = ("n_rows", "total", "n_positive", "whole", "is_weighted")
+_COUNTS = ("n_rows", "total", "n_positive", "whole", "is_weighted", "effective")
 
 
 class Saved(NamedTuple):
@@ -49,8 +50,11 @@ def save(path: str | os.PathLike[str], saved: Saved) -> None:
         arrays.update({name: getattr(saved.model, name) for name in _ARRAYS})
     if saved.summary is not None:
         header["stream"] = {"center": saved.summary.center}
-        arrays["stream_rows"], arrays["stream_weights"] = saved.summary.reduced().stack()
+        rows, weights, tails = saved.summary.reduced().stack()
+        arrays.update(stream_rows=rows, stream_weights=weights)
+        arrays["stream_tails"] = np.empty((0, rows.shape[1])) if tails is None else tails
         arrays["stream_mean"] = np.array(saved.summary.mean)
+        arrays["stream_roundoffs"] = np.full(rows.shape[1], saved.summary.roundoffs)
     text = json.dumps(header, default=_plain_number)
     with atomic_write(path) as temporary, temporary.open("wb") as file:
         np.savez(file, header=np.array(text), **arrays)
@@ -71,7 +75,7 @@ def load(path: str | os.PathLike[str]) -> Saved:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 header = _read_header(archive)
-                if header.get("format") == FORMAT and header["version"] == VERSION:
+                if header.get("format") == FORMAT and header["version"] in range(1, VERSION + 1):
                     return _unpack(header, archive)
         except MemoryError:
             raise
@@ -113,10 +117,14 @@ def _unpack(header: dict[str, Any], archive: Any) -> Saved:
         model = Model(**arrays, **header["model"])
     if header["stream"] is not None or model is None:
         rows = array("stream_rows", None, d)
-        piece = rows, array("stream_weights", len(rows))
-        mean = Mean(*array("stream_mean", 2, rows.shape[1]))
-        summary = Summary(counts, mean, (piece,), len(rows), header["stream"]["center"], True)
-        d = summary.n_features
+        (height, d), center = rows.shape, header["stream"]["center"]
+        piece, roundoffs = Piece(rows, array("stream_weights", height)), 0.0
+        if header["version"] >= 2:
+            roundoffs = array("stream_roundoffs", d)
+            if len(archive["stream_tails"]):
+                piece = piece._replace(tails=array("stream_tails", height, d))
+        mean = Mean(*array("stream_mean", 2, d))
+        summary = Summary(counts, mean, (piece,), height, center, True, roundoffs)
     names = header["feature_names"]
     if names is not None and len(names) != d:
         raise ValueError(f"it names {len(names)} features, and has {d}")

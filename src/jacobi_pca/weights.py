@@ -17,6 +17,7 @@ class Weights(NamedTuple):
     # The weights are scale * roots², with the roots near 1 so that their size can't overflow.
     roots: Floats | None = None
     scale: float = 1.0
+    effective: float | None = None  # (Σw)² / Σw²; None if it is `n_positive`, or was not recorded
 
     @property
     def scaled_total(self) -> float:
@@ -27,18 +28,32 @@ class Weights(NamedTuple):
         """The rows that there would be if each were repeated by its weight, where it can be."""
         return int(self.total) if self.whole else self.n_positive
 
+    @property
+    def n_effective(self) -> float:
+        """Kish's: so many rows of equal weight would give a mean as precise as these do."""
+        return self.n_positive if self.effective is None else self.effective
+
+    def sample_size(self, ddof: int) -> float:
+        """The n of statistical rules. Weights are relative, not copies, if ddof is 0 or any is a
+        fraction, and their total then says nothing.
+        """
+        return self.total if self.whole and ddof else self.n_effective
+
     def without_roots(self) -> "Weights":
         """The totals alone."""
         return self if self.roots is None else self._replace(roots=None, scale=1.0)
 
     def plus(self, other: "Weights") -> "Weights":
         """The totals of two batches together."""
+        total, is_weighted = self.total + other.total, self.is_weighted or other.is_weighted
+        squares = [(w.total / total) ** 2 / w.n_effective for w in (self, other) if w.total]
         return Weights(
             self.n_rows + other.n_rows,
-            self.total + other.total,
+            total,
             self.n_positive + other.n_positive,
             self.whole and other.whole,
-            self.is_weighted or other.is_weighted,
+            is_weighted,
+            effective=1 / sum(squares) if is_weighted and total else None,
         )
 
     def spread_rows(self, count: int) -> slice | Indices:
@@ -81,4 +96,6 @@ def as_weights(sample_weight: Any, n_rows: int) -> Weights:
     scale = ldexp(1.0, (frexp(weights.max(initial=0))[1] - 1) // 2 * 2)
     whole = bool((weights == np.rint(weights)).all())
     n_positive = int(np.count_nonzero(weights))
-    return Weights(n_rows, total, n_positive, whole, True, np.sqrt(weights / scale), scale)
+    scaled = weights / scale
+    effective = (total / scale) ** 2 / float(np.square(scaled).sum()) if total else None
+    return Weights(n_rows, total, n_positive, whole, True, np.sqrt(scaled), scale, effective)

@@ -76,7 +76,7 @@ def audit(
     guess = _fit(array, claims, d if n >= d else 1)
     # Overflow to inf and division by zero are meant: they give true, if useless, bounds.
     with np.errstate(all="ignore"):
-        data = Shifted(array, guess, claims.center)
+        data = Shifted(array, guess, claims.center, claims.standardize)
         best = None
         for certificate in _certificates(data, guess, claims):
             against = partial(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..data.rounding import column_roundoffs, is_only_rounding
 from ..model import Model
 from .blocks import Blocks, Scratch
 
@@ -22,11 +23,14 @@ class Shifted:
     Multiplying column k by `factors[k]` gives all columns one unit, 2^`exponent`.
     """
 
-    def __init__(self, X: np.ndarray, guess: Model, center: bool) -> None:
+    def __init__(self, X: np.ndarray, guess: Model, center: bool, standardize: bool) -> None:
         self.X, self.center = X, center
         self.n_samples, self.n_features = X.shape
         self._scratch = Scratch()
-        self.is_zero = self._zero_columns(np.flatnonzero(guess.column_deviations == 0))
+        suspects = np.flatnonzero(guess.column_deviations == 0)
+        self.is_zero = self._zero_columns(suspects)
+        if center and standardize and not self.is_zero[suspects].all():
+            self.is_zero |= self._rounding_columns(suspects[~self.is_zero[suspects]])
 
         self._shift = np.zeros((2, self.n_features))
         self._long_integers = X.dtype.kind in "iu" and X.dtype.itemsize == 8
@@ -94,3 +98,16 @@ class Shifted:
             for block in Blocks(self.n_samples, self.n_features).blocks:
                 is_zero[suspects] &= (self.X[block.rows, suspects] == value).all(axis=0)
         return is_zero
+
+    def _rounding_columns(self, suspects: np.ndarray) -> np.ndarray:
+        """Which of these vary only by their own rounding: standardizing takes them as constant."""
+        first = self.X[0].astype(np.float64)
+        totals, squares = np.zeros((2, self.n_features))
+        for block in Blocks(self.n_samples, self.n_features).blocks:
+            steps = (self.X[block.rows, suspects] - first[suspects]) / first[suspects]
+            totals[suspects] += steps.sum(axis=0)
+            squares[suspects] += np.square(steps).sum(axis=0)
+        relative = np.sqrt(squares / self.n_samples - np.square(totals / self.n_samples))
+        deviations = np.full(self.n_features, np.inf)
+        deviations[suspects] = (relative * np.abs(first))[suspects]
+        return is_only_rounding(first, deviations, column_roundoffs(self.X, first, deviations))

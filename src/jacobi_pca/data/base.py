@@ -19,6 +19,15 @@ class Options(NamedTuple):
     keep_rounding: bool = False  # standardize even a column that varies only by its rounding
 
 
+class ScoreProducts(NamedTuple):
+    """Of the scores Y = AV."""
+
+    image: Floats  # AᵀY
+    gram: Floats  # YᵀY, about the means
+    squares: Floats  # its diagonal, before the means were taken off
+    means: Floats
+
+
 class Matrix(ABC):
     """A matrix A that is never formed. The eigenvectors of AᵀA are wanted."""
 
@@ -91,7 +100,7 @@ class Data(Matrix):
 
     @abstractmethod
     def doubled_times(self, V: Floats) -> Floats:
-        """AV in doubled precision, but for a multiple of the `mean_direction` in each column."""
+        """AV in doubled precision."""
 
     @abstractmethod
     def doubled_transposed_times(self, Y: Floats) -> Floats:
@@ -101,17 +110,15 @@ class Data(Matrix):
     def doubled_columns(self, chosen: Indices | slice) -> Doubled:
         """Some columns of A, before their gains and the weights."""
 
-    def score_products(self, V: Floats, n_doubled: int) -> tuple[Floats, Floats, Floats]:
-        """For Y = AV, with its last columns in doubled precision: AᵀY, YᵀY and its raw diagonal.
+    def score_products(self, V: Floats, n_doubled: int) -> ScoreProducts:
+        """In one reading of the data, with the last columns of AV in doubled precision.
 
-        The mean's own error shifts each column of Y by about the rounding that doubled precision
-        is there to remove. So YᵀY is centred once more, and the raw diagonal is from before that.
+        The mean's own error shifts the scores by about the rounding that doubled precision is
+        there to remove. So they are centred once more.
         """
         image, gram, totals = self._score_products(V, n_doubled)
-        squares = gram.diagonal().copy()
-        if self.needs_centring:
-            gram -= np.outer(totals, totals) / self.weights.scaled_total
-        return image, gram, squares
+        means = totals * (self.needs_centring / self.weights.scaled_total)
+        return ScoreProducts(image, gram - np.outer(totals, means), gram.diagonal(), means)
 
     def _score_products(self, V: Floats, n_doubled: int) -> tuple[Floats, Floats, Floats]:
         plain, doubled = np.hsplit(V, [V.shape[1] - n_doubled])

@@ -104,8 +104,9 @@ class SparseData(Data):
     def doubled_times(self, V: Floats) -> Floats:
         high, low, m = self._exact_factors
         V = V * self.gain[:, None]
-        with_mean = np.vstack([V, -np.einsum("j,jk->k", m, V)])
-        scores = SparseProducts(high).times(with_mean, doubled=True) + SparseProducts(low).times(V)
+        of_mean = DenseProducts(V).doubled_combinations(m[None])
+        scores = SparseProducts(high).times(np.vstack([V, -of_mean.high]), doubled=True)
+        scores += SparseProducts(low).times(V) - of_mean.low
         return scores * self.root_weights[:, None]
 
     def doubled_transposed_times(self, Y: Floats) -> Floats:

@@ -7,6 +7,7 @@ from ..native import kernels
 from ..native.dense import DenseProducts, matmul
 
 _BATCH = 32
+_MAX_POLISHES = 12  # each squares the error, or gains 16 digits
 _INDEPENDENT = 1e-4  # a unit vector with less than this left of it is in the span already
 
 
@@ -101,17 +102,24 @@ def _complete(known: Floats, count: int) -> tuple[Floats, Indices]:
     return basis[n_known:], np.array(origins, dtype=np.intp)
 
 
-def polish(columns: Floats) -> Floats:
+def polish(columns: Floats, deviations: Floats | None = None) -> Floats:
     """Orthonormal rows from nearly orthogonal columns, each corrected against those before it.
 
     If WᵀW = I + E + Eᵀ with E strictly upper triangular, then W(I - E) is orthonormal to O(E²).
+    On axes with these `deviations` σ, a cosine between i and j correlates the scores σᵢ/σⱼ times as
+    much, so then that product has to be small too.
     """
-    while True:
-        gram, _ = DenseProducts(columns).scatter()
+    for _ in range(_MAX_POLISHES):
+        gram = DenseProducts(columns).scatter()[0]
         inverse_lengths = 1 / np.sqrt(gram.diagonal())
         cosines = np.triu(gram * inverse_lengths * inverse_lengths[:, None], 1)
-        error = np.abs(cosines).sum(axis=0).max()
         correction = (np.eye(len(gram)) - cosines) * inverse_lengths[:, None]
         columns = matmul(columns, correction)
-        if not error * error > UNIT_ROUNDOFF:
-            return columns.T
+        sizes = np.abs(cosines)
+        left = sizes.sum(axis=0).max() ** 2
+        if deviations is not None:
+            squared = np.triu(matmul(sizes + sizes.T, sizes) + UNIT_ROUNDOFF * sizes, 1)
+            left = max(left, (squared * deviations[:, None] / deviations).max())
+        if not left > UNIT_ROUNDOFF:
+            break
+    return columns.T

@@ -88,4 +88,5 @@ def _assemble(data: Data, spectrum: Spectrum, k: int) -> Model:
         center=center,
         standardize=standardize,
         weighted=data.counts.is_weighted,
+        sample_size=data.counts.sample_size(ddof),
     )

@@ -6,6 +6,7 @@ Throughout, aₗ is a column of A, `diagonal` holds the ‖aₗ‖², and an axi
 import numpy as np
 
 from ..arrays import UNIT_ROUNDOFF, Floats
+from ..eigen.basis import outside_span, unit_vectors
 from ..native.dense import roundings_in_sum
 
 # A relative error is accepted up to half of what is promised: of each variance, and of the sum of
@@ -51,3 +52,19 @@ def is_noise(values: Floats, axes: Floats, diagonal: Floats) -> np.ndarray:
     parts = np.square(axes[found]) * values[found, None]
     found[found] = (parts <= TOLERANCE * diagonal).all(axis=1)
     return found
+
+
+def reach(axes: Floats, diagonal: Floats) -> float:
+    """√Σ ‖aₗ‖²‖Peₗ‖², P projecting off these axes: how long the columns still in play are."""
+    outside = 1 - np.einsum("ij,ij->j", axes, axes)
+    if len(cancelled := np.flatnonzero(outside < 0.5)):
+        units = outside_span(axes, unit_vectors(cancelled, len(diagonal)), np.sqrt(diagonal))
+        outside[cancelled] = np.einsum("ij,ij->i", units, units)
+    return float(np.sqrt((outside * diagonal).sum()))
+
+
+def floor_of(roundoff: float, reach: float) -> float:
+    """The least λ that products of this precision settle. An error e in scores moves it by 2e√λ,
+    and there is one such error in Av, and one in Aᵀy.
+    """
+    return (4 * roundoff * reach / TOLERANCE) ** 2

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import FLOAT32_ROUNDOFF, UNIT_ROUNDOFF, Floats
 from ..data import Data
 from ..data.base import Matrix
-from ..eigen.basis import orthonormalize, outside_span, scaled_to_peak, unit_vectors
+from ..eigen.basis import orthonormalize, outside_span, scaled_to_peak
 from ..native.dense import roundings_in_sum
 from ..residuals import row_squares
 from . import bounds
@@ -24,17 +24,13 @@ from .refinement import refine
 from .remainder import Remainder
 from .spectrum import Spectrum
 
-# Products in plain doubles err by about 4u times the reach (see `_reach`), and those in doubled
-# precision by u times that. A singular value this far above such an error is within the tolerance.
-_CLEARANCE = 4 / TOLERANCE
-
 
 def leading(A: Matrix, lanczos: Lanczos, count: int) -> Spectrum:
     """The first `count` eigenpairs, and what is known of the others."""
     values, axes = np.empty(0), np.empty((0, A.size))
     is_doubled = is_exhausted = False
     while len(values) < count and not is_exhausted:
-        reach = _reach(axes, A.diagonal)
+        reach = bounds.reach(axes, A.diagonal)
         if not is_doubled:
             multiply, floor = lanczos.multiply, _plain_floor(A, lanczos, reach)
         else:
@@ -42,7 +38,7 @@ def leading(A: Matrix, lanczos: Lanczos, count: int) -> Spectrum:
             if is_exhausted := remainder.is_noise(lanczos.random):
                 break
             multiply = partial(_remainder_product, remainder)
-            floor = (_CLEARANCE * UNIT_ROUNDOFF**2 * reach) ** 2
+            floor = bounds.floor_of(UNIT_ROUNDOFF**2, reach)
         apply = partial(_in_complement, multiply, axes, np.sqrt(A.diagonal))
         stage = lanczos.stage(apply, axes, count - len(values), floor)
         new_axes = stage.axes
@@ -55,6 +51,8 @@ def leading(A: Matrix, lanczos: Lanczos, count: int) -> Spectrum:
             # What is left of these in their complement would swamp far smaller variances.
             # One more product scales each such error down by the ratio of the two.
             new_axes, _ = orthonormalize(axes, scaled_to_peak(apply(new_axes)), 0.0)
+            if len(new_axes) < len(stage.values):  # a pair with no image of its own was rounding
+                raise InDoubt
         values, axes = np.concatenate([values, stage.values]), np.concatenate([axes, new_axes])
 
     if is_doubled:
@@ -63,18 +61,9 @@ def leading(A: Matrix, lanczos: Lanczos, count: int) -> Spectrum:
     return _with_rest(A, lanczos, Spectrum(values[order], axes[order]), stage)
 
 
-def _reach(locked: Floats, diagonal: Floats) -> float:
-    """√Σ ‖aₗ‖²‖Peₗ‖², P projecting off the locked axes: how long the columns still in play are."""
-    outside = 1 - np.einsum("ij,ij->j", locked, locked)
-    if len(cancelled := np.flatnonzero(outside < 0.5)):
-        units = unit_vectors(cancelled, len(diagonal))
-        outside[cancelled] = row_squares(outside_span(locked, units, np.sqrt(diagonal)))
-    return float(np.sqrt((outside * diagonal).sum()))
-
-
 def _plain_floor(A: Matrix, lanczos: Lanczos, reach: float) -> float:
     if not (lanczos.is_formed or lanczos.is_rough):
-        return (_CLEARANCE * UNIT_ROUNDOFF * reach) ** 2
+        return bounds.floor_of(UNIT_ROUNDOFF, reach)
     # Twice the largest doubt that any axis still in play can have.
     roundoff = FLOAT32_ROUNDOFF if lanczos.is_rough else UNIT_ROUNDOFF
     return 2 * bounds.scatter_error(A.depth, A.size, roundoff) * min(reach**2, A.diagonal.max())
@@ -143,6 +132,8 @@ def _with_measured_rest(data: Data, spectrum: Spectrum, random: np.random.Genera
     if remainder.is_noise(random):
         return spectrum
     rest, probes = remainder.total(), random.standard_normal((8, data.size))
+    if rest <= bounds.floor_of(UNIT_ROUNDOFF**2, bounds.reach(spectrum.axes, data.diagonal)):
+        raise InDoubt
     images = remainder.transposed_times(remainder.times(probes) / rest)
     return spectrum.with_rest(rest, _sum_of_squares(spectrum.axes, probes, images, 1.0))
 

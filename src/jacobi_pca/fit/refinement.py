@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Indices
 from ..data import Data
+from ..eigen.semidefinite import cholesky_if_above
 from ..native.dense import DenseProducts, matmul
 from . import bounds
 from .bounds import TOLERANCE
@@ -22,26 +23,52 @@ _SMALL_ANGLE = 2.0**-27  # its square is below rounding, so first order is exact
 
 def refine(data: Data, pairs: Estimates) -> Estimates:
     """Look until every pair is settled or is noise, and return the settled. It uses up `pairs`."""
-    diagonal, error = data.diagonal, bounds.scatter_error(data.n_rows, data.size)
-    for attempt in range(_MAX_LOOKS):
-        values, axes, doubts = pairs
-        is_cancelled = error * bounds.uncancelled(axes, diagonal) >= TOLERANCE * values
-        suspects = np.flatnonzero(is_cancelled | ~pairs.is_settled)
-        # Plain scores move λ by 2ν√λ, which may take up half the tolerance.
-        noise = bounds.noise_level(axes[suspects], diagonal)
-        is_doubled = 4 * noise > TOLERANCE * np.sqrt(values[suspects])
-        if attempt == 0 and (values <= doubts)[suspects[is_doubled]].all():
-            is_doubled[:] = False  # these may all be 0, and plain doubles can show that
-        order = np.argsort(is_doubled, kind="stable")
-        is_best = _look(data, pairs, suspects[order], int(is_doubled.sum()))
-
-        is_settled = pairs.is_settled
-        is_harmless = ~is_settled & (pairs.ceilings <= pairs.values[is_settled].min(initial=np.inf))
-        unsettled = pairs.pick(is_harmless)
-        is_harmless[is_harmless] = bounds.is_noise(unsettled.values, unsettled.axes, diagonal)
-        if (is_settled | is_harmless | is_best).all():
+    suspects, is_doubled = _suspects(data, pairs)
+    if is_doubled.any() and (pairs.values <= pairs.doubts)[suspects[is_doubled]].all():
+        # These may all be 0, and plain doubles can show that in half the time. If they do not,
+        # their noise has leaked into the other axes, and the trial is thrown away.
+        trial = Estimates(*map(np.copy, pairs))
+        _look(data, trial, suspects, 0)
+        if _are_harmless(trial, data.diagonal):
+            return trial.settled()
+    for _ in range(_MAX_LOOKS):
+        is_best = _look(data, pairs, suspects, int(is_doubled.sum()))
+        if (pairs.is_settled | is_best).all() or _are_harmless(pairs, data.diagonal):
             return pairs.settled()
+        suspects, is_doubled = _suspects(data, pairs)
     raise np.linalg.LinAlgError(f"The smallest variances did not settle in {_MAX_LOOKS} passes.")
+
+
+def _suspects(data: Data, pairs: Estimates) -> tuple[Indices, np.ndarray]:
+    """The axes to measure, and which of them need doubled precision. Those come last."""
+    values, axes, _ = pairs
+    doubts = bounds.scatter_error(data.n_rows, data.size) * bounds.uncancelled(axes, data.diagonal)
+    suspects = np.flatnonzero((doubts >= TOLERANCE * values) | ~pairs.is_settled)
+    # Plain scores move λ by 2ν√λ, which may take up half the tolerance.
+    noise = bounds.noise_level(axes[suspects], data.diagonal)
+    is_doubled = 4 * noise > TOLERANCE * np.sqrt(values[suspects])
+    order = np.argsort(is_doubled, kind="stable")
+    return suspects[order], is_doubled[order]
+
+
+def _are_harmless(pairs: Estimates, diagonal: Floats) -> bool:
+    """Whether the unsettled pairs lie under all the others, and every mixture of them is noise.
+
+    Mixtures matter because such axes are not told apart: a real one in small units may have taken
+    in a little of a null one in large units, and with it that one's noise level.
+    """
+    is_settled = pairs.is_settled
+    unsettled = pairs.pick(~is_settled)
+    values, axes, _ = unsettled
+    if len(values) == 0:
+        return True
+    if unsettled.ceilings.max() > pairs.values[is_settled].min(initial=np.inf):
+        return False
+    if not bounds.is_noise(values, axes, diagonal).all():
+        return False
+    in_units = axes * np.sqrt(diagonal / bounds.uncancelled(axes, diagonal)[:, None])
+    shares = values / np.square(bounds.noise_level(axes, diagonal))
+    return cholesky_if_above(DenseProducts(in_units).gram() - np.diag(shares), 0.0) is not None
 
 
 def _look(data: Data, pairs: Estimates, suspects: Indices, n_doubled: int) -> np.ndarray:
@@ -50,7 +77,7 @@ def _look(data: Data, pairs: Estimates, suspects: Indices, n_doubled: int) -> np
     Returns which pairs no further look could improve, as their doubt is under TOLERANCE × ν².
     """
     values, axes, doubts = pairs
-    image, gram, squares = data.score_products(axes[suspects].T, n_doubled)
+    image, gram, squares, _ = data.score_products(axes[suspects].T, n_doubled)
     coupling = matmul(axes, image)
     coupling[suspects], values[suspects] = gram, gram.diagonal()
 

@@ -11,7 +11,7 @@ from ..arrays import FLOAT32_ROUNDOFF, Floats
 from ..data import Data
 from ..data.base import Matrix, Transposed
 from ..eigen.basis import polish
-from ..eigen.semidefinite import cholesky_if_above, count_enough
+from ..eigen.semidefinite import cholesky_if_above, count_enough, decompose_semidefinite
 from ..native.dense import DenseProducts
 from . import costs
 from .bounds import TOLERANCE, scatter_error
@@ -47,8 +47,8 @@ def solve(data: Data, count: int, share: float | None = None) -> tuple[Data, Spe
     return data, _eigenpairs(_smaller_side(data), data, count, share)
 
 
-def square_root(data: Data) -> Floats:
-    """F with FᵀF = AᵀA, for standardized data: √Λ V, or the cheaper Cholesky factor.
+def square_root(data: Data) -> tuple[Floats, Floats | None]:
+    """F with FᵀF = AᵀA, for standardized data: √Λ V and Λ, or the cheaper Cholesky factor alone.
 
     That will do if no eigenvalue of the correlation matrix is small enough to be in doubt.
     """
@@ -57,9 +57,9 @@ def square_root(data: Data) -> Floats:
     G = _scatter(A := _smaller_side(data), data)
     floor = scatter_error(A.depth, A.size) / TOLERANCE
     if A is data and (R := cholesky_if_above(G, floor)) is not None:
-        return R
+        return R, None
     values, axes, *_ = full(A, G, data, count)
-    return axes * np.sqrt(values)[:, None]
+    return axes * np.sqrt(values)[:, None], values
 
 
 def _smaller_side(data: Data) -> Matrix:
@@ -85,10 +85,7 @@ def _eigenpairs(A: Matrix, data: Data, count: int, share: float | None) -> Spect
     with suppress(TooSlow):
         return _iterate_on_data(A, data, count, on_data if can_form else on_data.unlimited())
     if A.size > SIZE_LIMIT:
-        raise ValueError(
-            "Some columns of X depend exactly on one another, and are over 1e20 times as large as "
-            "the variances that were asked for. Drop one of them, or use standardize=True."
-        )
+        raise _beyond_doubled_precision()
     G = _scatter(A, data)
     with suppress(TooSlow):
         try:
@@ -126,23 +123,39 @@ def _iterate_on_scatter(
 def full(A: Matrix, G: Floats, data: Data, count: int, share: float | None = None) -> Spectrum:
     """Jacobi's method on all of G = AᵀA, and a second look at the data if that leaves a doubt."""
     scales = G.diagonal() if A is data else np.maximum(G.diagonal(), A.diagonal)
+    if data.is_rough:  # the check afterwards sees only the pairs that are kept, not one hidden
+        values, axes = decompose_semidefinite(G)
+        hidden = scatter_error(A.depth, len(G), FLOAT32_ROUNDOFF) * scales.max()
+        if count > len(G) or values[count - 1] <= 2 * hidden:
+            raise TooRough
+        return _with_axes(A, data, Spectrum(values[values > 0], axes[values > 0]), count)
+
     is_singular = A is not data and data.needs_centring
     pairs = estimate(G, scales, scatter_error(A.depth, len(G)), is_singular)
     max_rank = min(data.counts.n_positive - data.options.center, data.n_rows, len(G))
     spectrum = Spectrum(pairs.values[:max_rank], pairs.axes[:max_rank])
-    needed = min(spectrum.count_for(share) if share else count, max_rank)
-    if data.is_rough:  # the check afterwards sees only the pairs that are kept
-        hidden = scatter_error(A.depth, len(G), FLOAT32_ROUNDOFF) * scales.max()
-        if pairs.values[needed - 1] <= 2 * hidden:
-            raise TooRough
-    elif not pairs.suffice(needed, max_rank):
-        if A is not data and not share and 8 * count <= A.size:
+    if pairs.suffice(min(spectrum.count_for(share) if share else count, max_rank), max_rank):
+        return _with_axes(A, data, spectrum, count, share)
+    if A is data:
+        pairs = refine(data, pairs)
+    else:
+        if not share and 8 * count <= A.size:
             with suppress(TooSlow):  # that holds a few rows, where a second look holds them all
                 plan = costs.on_data(data, data.size, count, of_rows=False)
                 return _iterate_on_data(data, data, count, plan.until(costs.wide_look(data)))
-        pairs = refine(data, pairs) if A is data else refine_wide(data, pairs, scales)
-        return Spectrum(pairs.values[:max_rank], pairs.axes[:max_rank]).without_noise(data.diagonal)
-    return _with_axes(A, data, spectrum, count, share)
+        if (refined := refine_wide(data, pairs, scales)) is None:
+            if data.size > _FALLBACK_LIMIT:
+                raise _beyond_doubled_precision()
+            return full(data, data.scatter(), data, count, share)
+        pairs = refined
+    return Spectrum(pairs.values[:max_rank], pairs.axes[:max_rank]).without_noise(data.diagonal)
+
+
+def _beyond_doubled_precision() -> ValueError:
+    return ValueError(
+        "Some columns of X depend exactly on one another, and are over 1e20 times as large as its "
+        "smallest spreads. In a table of this size, drop one of them or use standardize=True."
+    )
 
 
 def _with_axes(

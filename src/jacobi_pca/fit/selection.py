@@ -53,13 +53,13 @@ def count_components(
     """Apply a rule that needs the spectrum. Each depends only on ratios, never on units."""
     ratios = spectrum.values / spectrum.values.sum()
     if rule == "mle":
-        return minka(ratios, data.counts.n_observations, data.n_features)
+        return minka(ratios, data.counts.sample_size(data.options.ddof), data.n_features)
     if rule == "parallel":
         return horn(ratios, data, random_state)
     return min(spectrum.count_for(rule), most)
 
 
-def minka(values: Floats, n: int, d: int) -> int:
+def minka(values: Floats, n: float, d: int) -> int:
     """The rank with the most evidence, by Laplace's approximation (Minka, 2000, equation 30)."""
     if len(values) < d or d == 1:
         return len(values)  # no noise is left at the true rank, so its evidence is infinite
@@ -99,7 +99,7 @@ def horn(ratios: Floats, data: Data, random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
     random = np.random.default_rng(0 if random_state is None else random_state)
-    dof = data.counts.n_observations - data.options.center
+    dof = max(round(data.counts.sample_size(data.options.ddof)) - data.options.center, 1)
     n_rows, spreads = min(dof, data.size), np.sqrt(data.diagonal)
     n_trials = 99 if n_rows <= 200 else 19
     chance = np.zeros((n_trials, max(n_rows, len(ratios))))

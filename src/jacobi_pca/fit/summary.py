@@ -12,15 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, is_sparse, slabs
+from ..arrays import Doubled, Floats, RoundedTable, is_sparse
 from ..centring import Mean, Moments
 from ..data import Data, Options, open_data
 from ..data.dense import DenseData
 from ..model import Model
 from ..weights import Weights, as_weights
-from .routes import SIZE_LIMIT, NothingVaries, square_root
-
-Piece = tuple[Floats, Floats]  # rows, and the weight of each
+from .factors import Piece, centred_rows, factor
+from .routes import SIZE_LIMIT
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,16 +47,16 @@ class Summary:
                 open_data(table, None, data.options).moments  # noqa: B018 (refuses NaN)
             return cls(counts, Mean(*np.zeros((2, n_features))), (), 0, center)
         is_short = n_rows <= (n_features if is_sparse(table) else _tallest_stack(n_features))
-        pieces = _centred_rows(data, table) if is_short else _factor(data)
+        pieces, mean = centred_rows(data, table) if is_short else factor(data)
         roundoffs = data.roundoffs(data.moments)
-        return cls(counts, data.mean, pieces, _height(pieces), center, not is_short, roundoffs)
+        return cls(counts, mean, pieces, _height(pieces), center, not is_short, roundoffs)
 
     @classmethod
     def of_model(cls, model: Model, counts: Weights) -> "Summary":
         """The summary behind a model that has left out no variance."""
         rank = np.count_nonzero(model.deviations)
         rows = model.components[:rank] * model.deviations[:rank, None] * model.scale
-        piece = rows, np.full(rank, model.total_weight - model.ddof)
+        piece = Piece(rows, np.full(rank, model.total_weight - model.ddof))
         return cls(
             counts, Mean(model.mean, model.mean_remainder), (piece,), len(rows), model.center
         )
@@ -73,9 +72,11 @@ class Summary:
             return replace(heavy, counts=counts)
         pieces, height, mean = self.pieces + other.pieces, self.height + other.height, heavy.mean
         if self.center:
-            step, share = light.mean.minus(heavy.mean), light.counts.total / counts.total
-            mean = heavy.mean.plus(step * share)
-            pieces += ((step[None], np.array([heavy.counts.total * share])),)
+            share = light.counts.total / counts.total
+            step = heavy.mean.centring(light.mean.rounded[None], light.mean.remainder[None])
+            high, low = step.doubled_combinations(np.array([[1.0], [share]]))
+            mean = heavy.mean.plus(high[1]).plus(low[1])
+            pieces += (Piece(high[:1], np.array([heavy.counts.total * share]), low[:1]),)
             height += 1
         if self.n_features > SIZE_LIMIT and height * self.n_features > SIZE_LIMIT**2:
             raise _too_large(height, self.n_features)
@@ -87,12 +88,22 @@ class Summary:
         """The same summary, in no more rows than there are features, none of them the data's."""
         if self.is_reduced:
             return self
-        pieces = _factor(_StackData(self, _unit_columns(self.center)))
+        pieces, _ = factor(_StackData(self, _unit_columns(self.center)))
         return replace(self, pieces=pieces, height=_height(pieces), is_reduced=True)
 
     def stack(self) -> Piece:
-        rows, weights = zip(*self.pieces, (np.empty((0, self.n_features)), []), strict=True)
-        return np.concatenate(rows), np.concatenate(weights)
+        """All the pieces as one. Those of an earlier release's pickle are plain pairs."""
+        pieces = [Piece(np.empty((0, self.n_features)), np.empty(0))]
+        pieces += [Piece(*piece) for piece in self.pieces]
+        rows, weights, tails = zip(*pieces, strict=True)
+        whole = Piece(np.concatenate(rows), np.concatenate(weights))
+        if all(each is None for each in tails):
+            return whole
+        low = np.zeros(whole.rows.shape)  # pages that are never written take no memory
+        for end, each in zip(np.cumsum([len(each) for each in rows]), tails, strict=True):
+            if each is not None:
+                low[end - len(each) : end] = each
+        return whole._replace(tails=low)
 
     def as_data(self, options: Options) -> Data:
         return _StackData(self, options)
@@ -102,9 +113,11 @@ class _StackData(DenseData):
     """The stack stands in for the rows, which it matches in scatter but not in mean or number."""
 
     def __init__(self, summary: Summary, options: Options) -> None:
-        rows, weights = summary.stack()
+        rows, weights, tails = summary.stack()
         if len(rows) == 0:
             rows, weights = np.zeros((1, summary.n_features)), np.ones(1)
+        elif tails is not None:
+            rows = RoundedTable.of(Doubled(rows, tails))
         super().__init__(rows, as_weights(weights, len(rows)), options)
         self.summary, self.needs_centring = summary, False
 
@@ -129,38 +142,12 @@ def _unit_columns(center: bool) -> Options:
 
 
 def _height(pieces: tuple[Piece, ...]) -> int:
-    return sum(len(rows) for rows, _ in pieces)
+    return sum(len(piece.rows) for piece in pieces)
 
 
 def _tallest_stack(n_features: int) -> int:
     """Reducing costs about as much as the scatter of 30 d rows; a taller stack costs memory."""
     return max(2 * n_features, min(16 * n_features + 256, 2**23 // n_features))
-
-
-def _factor(data: Data) -> tuple[Piece, ...]:
-    """A square root of the correlation matrix, times the columns' standard deviations."""
-    try:
-        root = square_root(data)
-    except NothingVaries:
-        return ()
-    rows = np.zeros((len(root), data.n_features))
-    rows[:, data.varying] = root
-    rows *= data.column_deviations()
-    return ((rows, np.full(len(rows), data.counts.total)),)
-
-
-def _centred_rows(data: Data, table: Any) -> tuple[Piece, ...]:
-    if data.size == 0:
-        return ()
-    roots = data.weights.roots
-    weights = np.ones(data.n_rows) if roots is None else np.square(roots) * data.weights.scale
-    return tuple(
-        (
-            data.mean.subtracted_from(table[rows])[weights[rows] > 0],
-            weights[rows][weights[rows] > 0],
-        )
-        for rows in slabs(*table.shape)
-    )
 
 
 def _too_large(n_rows: int, n_features: int) -> ValueError:

@@ -16,17 +16,17 @@ from . import bounds
 from .bounds import TOLERANCE
 from .estimates import Estimates, estimate
 
-_MAX_TURNS = 64  # a turn settles seven more digits of the spectrum, and floats span 350
-# An entry of Z under this share of its column's length is set to 0. That moves no variance above
-# the noise level by TOLERANCE, and it removes the errors of about u² that the turns leave.
-_NEGLIGIBLE = UNIT_ROUNDOFF * TOLERANCE / 8
+_MAX_TURNS = 64  # a turn settles some six more digits of the deviations, and floats span 350
 
 
-def refine_wide(data: Data, pairs: Estimates, scales: Floats) -> Estimates:
-    """The settled eigenpairs of AᵀA, from estimates of those of AAᵀ, whose diagonal is `scales`."""
-    gain, diagonal = data.gain, data.diagonal
-    negligible = _NEGLIGIBLE * np.sqrt(diagonal) / gain
-    strips = slabs(data.size, data.n_rows)
+def refine_wide(data: Data, pairs: Estimates, scales: Floats) -> Estimates | None:
+    """The settled eigenpairs of AᵀA, from estimates of those of AAᵀ, whose diagonal is `scales`.
+
+    None if even doubled precision is too coarse; see `_is_above_floor`.
+    """
+    gain, strips = data.gain, slabs(data.size, data.n_rows)
+    # Under the rounding of the shortest column, a variance is noise whatever its axis.
+    least_noise = 4 * UNIT_ROUNDOFF**2 * data.diagonal.min()
     pairs = _without_mean(pairs, data.mean_direction)
     turn, is_doubled = pairs.axes * data.root_weights, _needs_doubling(pairs, scales)
     Z: list[Doubled] = []  # a strip at a time, and without the gains
@@ -34,24 +34,33 @@ def refine_wide(data: Data, pairs: Estimates, scales: Floats) -> Estimates:
         H = np.zeros((len(turn), len(turn)))
         for index, strip in enumerate(strips):
             part = Z[index] if index < len(Z) else data.doubled_columns(strip)
-            Z[index : index + 1] = [part := _turned(part, turn, is_doubled, negligible[strip])]
+            Z[index : index + 1] = [part := _turned(part, turn, is_doubled)]
             H += DenseProducts(part.high * gain[strip]).gram()
-        is_live = H.diagonal() > 0
-        H = H[np.ix_(is_live, is_live)]
         pairs = estimate(H, H.diagonal(), bounds.scatter_error(data.size, len(H)))
-        turn, is_doubled = np.zeros((len(H), len(turn))), _needs_doubling(pairs, H.diagonal())
-        turn[:, is_live] = pairs.axes
-
-        # Under the rounding of the shortest column, a variance is noise whatever its axis.
-        is_settled = pairs.is_settled
-        lowest = pairs.values[is_settled].min(initial=4 * UNIT_ROUNDOFF**2 * diagonal.min())
-        if (pairs.ceilings[~is_settled] <= lowest).all():
-            values, _, doubts = pairs.pick(is_settled)
-            turn = turn[is_settled] / np.sqrt(values)[:, None]
+        turn, is_doubled = pairs.axes, _needs_doubling(pairs, H.diagonal())
+        is_found = pairs.is_settled & (pairs.values > least_noise)
+        if (pairs.ceilings[~is_found] <= least_noise).all():
+            values, turn, doubts = pairs.pick(is_found)
+            turn /= np.sqrt(values)[:, None]
             columns = np.concatenate([matmul(Z.pop(0).high.T, turn.T) for _ in strips])
             columns *= gain[:, None]
-            return Estimates(values, polish(columns), doubts)
+            found = Estimates(values, polish(columns, np.sqrt(values)), doubts)
+            return found if _is_above_floor(found, data.diagonal) else None
     raise np.linalg.LinAlgError(f"The smallest variances did not settle in {_MAX_TURNS} turns.")
+
+
+def _is_above_floor(pairs: Estimates, diagonal: Floats) -> bool:
+    """Errors of u² in a large column vanish with its own axis, unless others depend on it exactly.
+
+    So each variance must clear the floor of the columns that the larger ones leave in play.
+    """
+    count = 0
+    while count < len(pairs.values):
+        floor = bounds.floor_of(UNIT_ROUNDOFF**2, bounds.reach(pairs.axes[:count], diagonal))
+        if pairs.values[count] <= floor:
+            return False
+        count = np.count_nonzero(pairs.values > floor)
+    return True
 
 
 def _without_mean(pairs: Estimates, direction: Floats) -> Estimates:
@@ -77,13 +86,11 @@ def _needs_doubling(pairs: Estimates, scales: Floats) -> np.ndarray:
     return TOLERANCE * pairs.values < pairs.doubts.max()
 
 
-def _turned(Z: Doubled, turn: Floats, is_doubled: np.ndarray, negligible: Floats) -> Doubled:
-    high, low = np.zeros((2, len(turn), len(negligible)))
+def _turned(Z: Doubled, turn: Floats, is_doubled: np.ndarray) -> Doubled:
+    high, low = np.zeros((2, len(turn), Z.high.shape[1]))
     if not is_doubled.all():
         high[~is_doubled] = matmul(turn[~is_doubled], Z.high)
     if is_doubled.any():
         rows = DenseProducts(Z.high, tails=Z.low)
         high[is_doubled], low[is_doubled] = rows.doubled_combinations(turn[is_doubled])
-    is_negligible = np.abs(high) <= negligible
-    high[is_negligible] = low[is_negligible] = 0
     return Doubled(high, low)
