@@ -30,6 +30,13 @@ def gaussian(n: int, d: int, dtype: type = np.float64, decay: float = DECAY) -> 
     return np.ascontiguousarray(X, dtype)
 
 
+def with_total(n: int, d: int) -> np.ndarray:
+    """Whole numbers, the last of each row being the sum of the others."""
+    X = np.rint(1000 * gaussian(n, d))
+    X[:, -1] = X[:, :-1].sum(axis=1)
+    return X
+
+
 def covariance(d: int) -> np.ndarray:
     return np.cov(gaussian(max(4 * d, 100), d), rowvar=False)
 

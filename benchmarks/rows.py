@@ -165,6 +165,7 @@ ROWS = [
     Row("MNIST table, `fit_transform`, against the default", 4, partial(mnist_fit_transform, True)),
     Row("MNIST table, `fit`, against the default", 2, mnist_fit_against_default),
     Row("MNIST table, `fit`, k = 2", 4, partial(fit, inputs.mnist, 2)),
+    fit_row(1_000_000, 64, None, None, "with a totals column", inputs.with_total),
     fit_row(70_000, 784, 50, 4, "uint8 images", lambda n, d: inputs.images(n)),
     fit_row(100_000, 768, 10, 2, "float32", single),
     fit_row(200, 20_000, 10, 5),

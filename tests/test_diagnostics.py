@@ -80,17 +80,45 @@ def test_what_is_undefined_is_nan():
     )
 
 
-def test_limits_are_the_classical_formulas_whatever_rows_are_judged():
+def test_t2_limit_is_the_classical_formula_whatever_rows_are_judged():
     n, k, X = 50, 2, correlated(50, 6)
-    left_out = np.linalg.eigvalsh(np.cov(X.T))[:-k]
-    theta1, theta2 = left_out.sum(), (left_out**2).sum()
     found = diagnostics.outliers(PCA(k).fit(X), X[:1] * 100, level=0.99)
     assert found.t2_limit == pytest.approx(
         k * (n * n - 1) / n / (n - k) * stats.f.ppf(0.99, k, n - k)
     )
-    assert found.q_limit == pytest.approx(
+
+
+def test_q_limit_tends_to_boxs_formula():
+    k, X = 2, correlated(50, 6)
+    pca = PCA(k).fit(X, sample_weight=np.full(50, 10**7))
+    left_out = np.linalg.eigvalsh(np.cov(X.T, ddof=0))[:-k]
+    theta1, theta2 = left_out.sum(), (left_out**2).sum()
+    assert diagnostics.outliers(pca, X[:1] * 100, level=0.99).q_limit == pytest.approx(
         theta2 / theta1 * stats.chi2.ppf(0.99, theta1**2 / theta2)
     )
+
+
+@pytest.mark.parametrize("decay", [0, 0.5, 1])
+@pytest.mark.parametrize(
+    ("n", "d", "k", "n_fits"), [(40, 700, 2, 60), (60, 900, 6, 40), (250, 900, 2, 12)]
+)
+def test_q_limit_holds_its_level_for_new_rows_of_wide_data(n, d, k, n_fits, decay):
+    rng, shares = np.random.default_rng(0), []
+    for _ in range(n_fits):
+        X = rng.normal(size=(n + 200, k)) @ rng.normal(size=(k, d))
+        X += rng.normal(size=X.shape) / np.arange(1, d + 1) ** decay
+        found = diagnostics.outliers(PCA(k).fit(X[:n]), X[n:])
+        shares.append(np.mean(found.q > found.q_limit))
+    assert 0.03 < np.mean(shares) < 0.08
+
+
+def test_limits_count_relative_weights_by_their_effective_number():
+    """Rows of nearly no weight add nothing, however many there are."""
+    X, weights = correlated(500, 6), np.r_[np.full(20, 0.3), np.full(480, 1e-12)]
+    weighted = diagnostics.outliers(PCA(2, ddof=0).fit(X, sample_weight=weights), X)
+    few = diagnostics.outliers(PCA(2).fit(X[:20]), X)
+    assert_allclose(weighted.t2 / weighted.t2_limit, few.t2 / few.t2_limit, rtol=1e-6)
+    assert_allclose(weighted.q_limit, few.q_limit, rtol=1e-6)
 
 
 @pytest.mark.parametrize(("center", "ddof"), [(True, 1), (True, 0), (False, 1)])

@@ -213,3 +213,24 @@ def test_any_byte_but_zero_is_true(rng, store):
     pca = PCA(5).fit(X)
     assert_keeps_promise(pca, plain)
     assert_allclose(pca.transform(X), pca.transform(plain), atol=1e-12)
+
+
+@pytest.mark.parametrize("total", [1e-3, 1, 1e9])
+def test_relative_weights_find_no_structure_in_noise(total):
+    kept = {"parallel": [], "mle": []}
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X, weights = rng.standard_normal((800, 20)), rng.exponential(total, 800)
+        weights = np.rint(weights) if total > 1 else weights  # as a survey's often are
+        for rule, counts in kept.items():
+            pca = PCA(rule, standardize=True, ddof=0).fit(X, sample_weight=weights)
+            counts.append(pca.n_components_)
+    assert np.mean(kept["parallel"]) <= 0.2
+    assert max(kept["mle"]) == 1
+
+
+def test_batches_have_the_effective_number_of_one_fit(rng):
+    X, weights, pca = ordinary(90, 4), rng.lognormal(0, 1, 90), PCA(ddof=0)
+    for rows in np.split(np.arange(90), [1, 50]):
+        pca.partial_fit(X[rows], sample_weight=weights[rows])
+    assert_allclose(pca.model_.sample_size, weights.sum() ** 2 / np.square(weights).sum())

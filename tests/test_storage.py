@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import B_AXES, B_VARIANCES, B, ordinary
-from promise import assert_same_bits
+from promise import assert_keeps_promise, assert_same_bits
 from sklearn.exceptions import NotFittedError
 
 from jacobi_pca import PCA
@@ -20,6 +20,10 @@ NAMES = ["größe", "", " a,b\n", "=1+1", "温度\0"]
 # Written by release 0.1.0, and never to be written again:
 #     PCA(1, whiten=True).partial_fit(pd.DataFrame(B + 1.7e9, columns=["x", "größe"])).save(...)
 VERSION_1 = Path(__file__).parent / "data" / "model_version_1.npz"
+# Likewise, of version 2:
+#     PCA(2, ddof=0).partial_fit(SUMS, sample_weight=np.arange(1, 21) / 7).save(...)
+VERSION_2 = VERSION_1.with_name("model_version_2.npz")
+SUMS = B @ [[1e12, 0, 1e12], [0, 1, 1]]
 
 
 @pytest.fixture
@@ -101,6 +105,15 @@ def test_version_1_opens_and_goes_on():
     assert_allclose(pca.noise_variance_, B_VARIANCES[1], rtol=1e-12)
     assert_allclose(pca.transform(frame), B @ B_AXES[:1].T / B_VARIANCES[0] ** 0.5, atol=1e-12)
     assert_allclose(pca.partial_fit(frame).explained_variance_, [500 / 39], rtol=1e-12)
+
+
+def test_version_2_opens_and_goes_on():
+    pca, weights = PCA.load(VERSION_2), np.arange(1, 21) / 7
+    assert_allclose(pca.model_.sample_size, 210**2 / 2870)
+    assert_keeps_promise(pca, SUMS, weights)
+    pca.partial_fit(SUMS, sample_weight=weights[::-1])
+    assert_keeps_promise(pca, SUMS)
+    assert_allclose(pca.model_.sample_size, 420**2 / 5740)
 
 
 def test_it_is_one_plain_npz_under_the_name_given(tmp_path):

@@ -31,6 +31,7 @@ def test_exact_references_agree_with_lapack_on_easy_data(shape, center, standard
     w, V = np.linalg.eigh(Z.T @ Z)
     options = {"center": center, "standardize": standardize, "weights": weights}
     np.testing.assert_allclose(exact_variances(X, **options), w[::-1], atol=1e-13)
+    np.testing.assert_allclose(np.abs(ExactPCA(X, **options).axis(1) @ V[:, -2]), 1, rtol=1e-13)
     axis = 0.8 * V[:, -1] + 0.6 * V[:, -2]
     sines = ExactPCA(X, **options).sines([axis] * 3, [range(1), range(1, 2), range(2)])
     np.testing.assert_allclose([float(sine) for sine in sines], [0.6, 0.8, 0], atol=1e-13)
@@ -73,5 +74,4 @@ def test_our_fit_keeps_its_promise(tmp_path):
 
 @pytest.mark.parametrize("sweep", accuracy.SWEEPS, ids=lambda sweep: sweep.name)
 def test_each_sweep_is_hard_enough_to_break_a_plain_covariance(sweep):
-    *_, covariance_errors, promise = accuracy.measure(sweep).T
-    assert (covariance_errors > promise).any()
+    assert accuracy.measure(sweep)[:, -1].max() > accuracy.PROMISED_ERROR

@@ -1,4 +1,4 @@
-"""Our variances and other methods' against the exact ones, as data gets harder in three ways."""
+"""Our variances and other methods' against the exact ones, as data gets harder in several ways."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,14 +14,14 @@ from jacobi_pca.plot.style import BLUE, GREEN, GREY, ORANGE, VERMILION
 from jacobi_pca.validation.checks import Section, Table, at_most
 from jacobi_pca.validation.exact import exact_variances
 
-UNIT_ROUNDOFF = 2.0**-53
+UNIT_ROUNDOFF, PROMISED_ERROR = 2.0**-53, 1e-10
 N_SAMPLES, N_FEATURES = 200, 6
 
 OURS = "jacobi-pca"
 METHODS: dict[str, Callable[[Floats], Floats]] = {
     OURS: lambda X: PCA().fit(X).explained_variance_,
     "scikit-learn default": lambda X: sklearn.decomposition.PCA().fit(X).explained_variance_,
-    "scikit-learn full SVD": lambda X: (
+    "LAPACK's SVD": lambda X: (
         sklearn.decomposition.PCA(svd_solver="full").fit(X).explained_variance_
     ),
     "numpy.cov, eigh": lambda X: np.linalg.eigh(np.cov(X, rowvar=False)).eigenvalues[::-1],
@@ -47,21 +47,36 @@ def _collinear(X: Floats, ratio: float) -> Floats:
     return np.column_stack([X[:, :-1], X[:, 0] + X[:, 1] + X[:, -1] / ratio])
 
 
+def _total(X: Floats, ratio: float) -> Floats:
+    """Whole amounts, in units from 1 to the ratio, and their exact total."""
+    amounts = np.rint(np.exp(X) * np.geomspace(1, ratio, N_FEATURES))
+    return np.column_stack([amounts, amounts.sum(axis=1)])
+
+
+def _wide(X: Floats, ratio: float) -> Floats:
+    wide = X.reshape(20, -1).copy()
+    wide[:, [7, 31]] *= [ratio, ratio**0.5]
+    return wide
+
+
+def _conditioned(X: Floats, kappa: float) -> Floats:
+    """Deviations that fall by κ along slanted axes, so that no scaling of the columns helps."""
+    scores, axes = np.linalg.qr(X - X.mean(axis=0)).Q, np.linalg.qr(X[:N_FEATURES]).Q
+    return scores * np.geomspace(1, 1 / kappa, N_FEATURES) @ axes
+
+
 SWEEPS = [
     Sweep("offset", "mean / spread", range(0, 15, 2), lambda X, offset: X + offset),
     Sweep("column scale", "largest / smallest column", range(0, 22, 3), _graded),
     Sweep("collinearity", "spread / distance from collinear", range(0, 15, 2), _collinear),
+    Sweep("totals", "largest / smallest part", range(0, 13, 2), _total),
+    Sweep("wide, mixed units", "largest / smallest column", range(0, 22, 3), _wide),
+    Sweep("condition number", "largest / smallest deviation", range(1, 14, 2), _conditioned),
 ]
 
 
-def promised_error(X: Floats) -> float:
-    """The fit's promise: 1e-10, or 10·u·κ with κ the condition number of the standardized data."""
-    variances = exact_variances(X, standardize=True)
-    return max(1e-10, 10 * UNIT_ROUNDOFF * float(np.sqrt(variances[0] / variances[-1])))
-
-
 def measure(sweep: Sweep) -> Floats:
-    """A row for each amount: the amount, each method's largest relative error, and our promise."""
+    """A row for each amount: the amount, and each method's largest relative error."""
     rng = np.random.default_rng(0)
     mixing = np.eye(N_FEATURES) + 0.3 * rng.standard_normal((N_FEATURES, N_FEATURES))
     well_behaved = rng.standard_normal((N_SAMPLES, N_FEATURES)) @ mixing
@@ -69,24 +84,29 @@ def measure(sweep: Sweep) -> Floats:
     for amount in 10.0 ** np.array(sweep.exponents):
         X = sweep.spoil(well_behaved, amount)
         exact = exact_variances(X)
-        errors = [np.max(np.abs(method(X) - exact) / exact) for method in METHODS.values()]
-        rows.append([amount, *errors, promised_error(X)])
+        exact = exact[exact > 0]
+        errors = [
+            np.max(np.abs(method(X)[: len(exact)] / exact - 1)) for method in METHODS.values()
+        ]
+        rows.append([amount, *errors])
     return np.array(rows)
 
 
 def draw(results: list[Floats], path: Path) -> None:
-    figure = Figure(figsize=(10, 3.8), layout="constrained")
-    panels = figure.subplots(1, len(SWEEPS), sharey=True)
+    figure = Figure(figsize=(10, 6.6), layout="constrained")
+    panels = figure.subplots(2, len(SWEEPS) // 2, sharey=True).ravel()
     styles = [(BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (ORANGE, "x")]
     for ax, sweep, rows in zip(panels, SWEEPS, results, strict=True):
-        amounts, *errors, promise = rows.T
+        amounts, *errors = rows.T
         for name, error, (colour, marker) in zip(METHODS, errors, styles, strict=True):
             shown = np.clip(error, UNIT_ROUNDOFF, 1)
             layer = 3 if name == OURS else 2
             ax.loglog(amounts, shown, color=colour, marker=marker, ms=5, label=name, zorder=layer)
-        ax.loglog(amounts, promise, "--", color=GREY, label="our promise", zorder=1)
+        ax.axhline(PROMISED_ERROR, linestyle="--", color=GREY, label="our promise", zorder=1)
         ax.set(title=sweep.name.capitalize(), xlabel=sweep.amount)
-    panels[0].set_ylabel("largest relative error of a variance\n(1 or more is drawn at 1)")
+    figure.supylabel(
+        "largest relative error of a variance (1 or more is drawn at 1)", size="medium"
+    )
     handles, names = panels[0].get_legend_handles_labels()
     figure.legend(handles, names, loc="outside lower center", ncols=len(names), frameon=False)
     figure.savefig(path, dpi=100)
@@ -96,13 +116,10 @@ def run(picture_folder: Path) -> Section:
     results = [measure(sweep) for sweep in SWEEPS]
     checks, tables = [], []
     for sweep, rows in zip(SWEEPS, results, strict=True):
-        ours, promise = rows[:, 1], rows[:, -1]
-        checks.append(
-            at_most(f"{sweep.name}: our error over our promise", (ours / promise).max(), 1)
-        )
+        checks.append(at_most(f"{sweep.name}: our largest error", rows[:, 1].max(), PROMISED_ERROR))
         title = f"Largest relative error of a variance, by {sweep.name}"
-        tables.append(Table(title, [sweep.amount, *METHODS, "our promise"], rows.tolist()))
+        tables.append(Table(title, [sweep.amount, *METHODS], rows.tolist()))
     picture = picture_folder / "accuracy.png"
     draw(results, picture)
-    title = f"Accuracy against exact arithmetic, on {N_SAMPLES} x {N_FEATURES} tables"
+    title = "Accuracy against exact arithmetic"
     return Section(title, checks, tables, [picture])

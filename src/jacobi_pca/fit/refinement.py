@@ -31,10 +31,15 @@ def refine(data: Data, pairs: Estimates) -> Estimates:
         _look(data, trial, suspects, 0)
         if _are_harmless(trial, data.diagonal):
             return trial.settled()
+    was_near = False
     for _ in range(_MAX_LOOKS):
-        is_best = _look(data, pairs, suspects, int(is_doubled.sum()))
-        if (pairs.is_settled | is_best).all() or _are_harmless(pairs, data.diagonal):
+        is_near_floor = _look(data, pairs, suspects, int(is_doubled.sum()))
+        is_near = (pairs.is_settled | is_near_floor).all()
+        # Noise that is clearly not 0 gets one more look, so that it may keep its place.
+        may_settle = not was_near and (pairs.values > pairs.doubts)[~pairs.is_settled].any()
+        if (is_near and not may_settle) or _are_harmless(pairs, data.diagonal):
             return pairs.settled()
+        was_near = bool(is_near)
         suspects, is_doubled = _suspects(data, pairs)
     raise np.linalg.LinAlgError(f"The smallest variances did not settle in {_MAX_LOOKS} passes.")
 
@@ -74,7 +79,7 @@ def _are_harmless(pairs: Estimates, diagonal: Floats) -> bool:
 def _look(data: Data, pairs: Estimates, suspects: Indices, n_doubled: int) -> np.ndarray:
     """Measure the suspects' columns of H, and solve it in place. The rest is the diagonal `values`.
 
-    Returns which pairs no further look could improve, as their doubt is under TOLERANCE × ν².
+    Returns which doubts are under TOLERANCE × ν², so that such a pair is settled or else is noise.
     """
     values, axes, doubts = pairs
     image, gram, squares, _ = data.score_products(axes[suspects].T, n_doubled)
@@ -102,9 +107,9 @@ def _look(data: Data, pairs: Estimates, suspects: Indices, n_doubled: int) -> np
     smear = carried(rounding)
     slack = carried(score_errors) + np.where(smear > noise, smear, 0)
     doubts[involved] = found.doubts + carried(np.sqrt(doubts)) ** 2 + slack * (2 * lengths + slack)
-    is_best = np.zeros(len(values), dtype=bool)
-    is_best[involved] = doubts[involved] <= TOLERANCE * np.square(noise)
-    return is_best
+    is_near_floor = np.zeros(len(values), dtype=bool)
+    is_near_floor[involved] = doubts[involved] <= TOLERANCE * np.square(noise)
+    return is_near_floor
 
 
 def _turn_small_angles(coupling: Floats, pairs: Estimates, suspects: Indices) -> Indices:
