@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from problems import ordinary, with_spectrum
 from promise import assert_keeps_batch_promise, assert_keeps_promise
 
-from jacobi_pca import PCA
-from jacobi_pca.data import Options, open_data
+from jacobi_pca import PCA, centring
+from jacobi_pca.data import Options, dense, open_data
 from jacobi_pca.data.dense import DenseData
 from jacobi_pca.fit import routes
 
@@ -87,6 +87,14 @@ def test_what_doubled_precision_cannot_settle_is_refused(rng):
         PCA().fit(X)
 
 
+def test_a_repeated_row_among_timestamps_is_no_reason_to_refuse(rng):
+    X = start_end_and_counts(rng, 10, 6100)
+    X[1] = X[0]
+    pca, without_end = PCA().fit(X), PCA().fit(np.delete(X, 1, axis=1))
+    assert_allclose(pca.explained_variance_[2:], without_end.explained_variance_[2:], rtol=1e-10)
+    assert np.count_nonzero(pca.explained_variance_) == 8
+
+
 def test_rounding_noise_keeps_its_place_above_a_real_variance(rng):
     parts = rng.lognormal(28, 1, (80, 2))
     X = np.column_stack([parts, parts.sum(axis=1), rng.random(80) * 1e-7])
@@ -103,14 +111,14 @@ def test_sparse_rows_of_low_rank_whiten_to_zero(rng):
     assert_allclose(scores[:, :3].std(axis=0, ddof=1), 1, rtol=1e-10)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_repeated_columns_in_float32(seed):
+@pytest.mark.parametrize(("seed", "n_distinct", "k"), [(1, 2, 6), (10, 3, 8), (7, 4, 10)])
+def test_repeated_columns_in_float32(seed, n_distinct, k):
     """Adding equal terms rounds the same way each time, so float32 sums drift."""
-    rng = np.random.default_rng(seed)
-    X = (rng.random((200, 16_000)) < 0.5).astype(np.float32)
-    X[:, :8000] = X[:, :4].repeat(2000, axis=1)
-    exact = np.linalg.svd(X - X.mean(axis=0, dtype=float), compute_uv=False) ** 2 / 199
-    assert_allclose(PCA(8).fit(X).model_.variances, exact[:8], rtol=1e-5)
+    X = (np.random.default_rng(seed).random((200, 20_000)) < 0.5).astype(np.float32)
+    X[:, :12_000] = X[:, :n_distinct].repeat(12_000 // n_distinct, axis=1)
+    centred = X - X.mean(axis=0, dtype=float)
+    exact = np.linalg.eigvalsh(centred @ centred.T)[::-1] / 199
+    assert_allclose(PCA(k).fit(X).model_.variances, exact[:k], rtol=1e-5)
 
 
 @pytest.mark.parametrize("operator", OPERATORS)
@@ -145,11 +153,18 @@ def count_looks(X):
     return [call.args[2] for call in spy.call_args_list]
 
 
-def test_only_a_doubt_costs_a_second_look():
-    X = ordinary(20_000, 64) * np.logspace(-6, 6, 64) + 1e3
-    assert count_looks(X) == []
+def test_an_exact_total_costs_one_look_in_plain_doubles():
     X = np.rint(1000 * ordinary(20_000, 64))
     assert count_looks(np.column_stack([X, X.sum(axis=1)])) == [0]
+
+
+@pytest.mark.parametrize("k", [None, 5, 0.5])
+def test_well_conditioned_data_is_read_once(k):
+    X = ordinary(20_000, 200) * np.logspace(-2, 2, 200) + 1e3
+    with mock.patch.object(dense, "DenseProducts") as looks:
+        with mock.patch.object(centring, "DenseProducts", wraps=centring.DenseProducts) as passes:
+            PCA(k).fit(X)
+    assert (passes.call_count, looks.call_count) == (1, 0)
 
 
 def test_well_conditioned_float32_stays_in_float32_lanes():

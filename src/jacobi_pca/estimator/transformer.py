@@ -121,7 +121,7 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     def _solved_state(self) -> dict[str, Any]:
         """The attributes, all of one moment: a batch from another thread replaces the dict."""
-        if "model_" in (state := vars(self)):
+        if "model_" in (state := self.__dict__):
             return state
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(
@@ -129,7 +129,7 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
                 "appropriate arguments before using this estimator."
             )
         with lock_of(self):
-            if "model_" not in (state := vars(self)):
+            if "model_" not in (state := self.__dict__):
                 state.update(_attributes(self._solve_stream(), self._dtype))
             return state
 

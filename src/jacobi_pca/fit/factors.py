@@ -36,23 +36,27 @@ def centred_rows(data: Data, table: Any) -> tuple[tuple[Piece, ...], Mean]:
     if data.size == 0:
         return (), data.mean
     weights, mean = np.square(data.root_weights) * data.weights.scale, data.mean
-    pieces = []
-    for rows in slabs(*table.shape):
-        kept, centred = weights[rows] > 0, mean.centring(table[rows])
-        if _has_units_far_apart(data):
+    is_doubled, pieces = _has_units_far_apart(data), []
+    for slab in slabs(*table.shape):
+        kept, centred = weights[slab] > 0, mean.centring(table[slab])
+        if is_doubled:
             high, low = centred.doubled_rows()
-            pieces.append(Piece(high[kept], weights[rows][kept], low[kept]))
+            pieces.append(Piece(high[kept], weights[slab][kept], low[kept]))
         else:
-            pieces.append(Piece(centred.rows()[kept], weights[rows][kept]))
-    if data.needs_centring and _has_units_far_apart(data):
-        error = np.zeros((2, data.n_features))
-        for rows, shares, tails in pieces:
-            shares = shares[None] / data.counts.total
-            part = DenseProducts(rows, tails=tails).doubled_combinations(shares)
-            error = np.array(Mean(*error).plus(part.high[0]).plus(part.low[0]))
-        pieces = [piece._replace(tails=piece.tails - error[0]) for piece in pieces]
-        mean = mean.plus(error[0])
-    return tuple(pieces), mean
+            pieces.append(Piece(centred.rows()[kept], weights[slab][kept]))
+    if not (is_doubled and data.needs_centring):
+        return tuple(pieces), mean
+
+    # The mean of the centred rows is the error of the mean that centred them.
+    error = Mean(*np.zeros((2, data.n_features)))
+    for rows, row_weights, tails in pieces:
+        shares = row_weights[None] / data.counts.total
+        high, low = DenseProducts(rows, tails=tails).doubled_combinations(shares)
+        error = error.plus(high[0]).plus(low[0])
+    for piece in pieces:
+        assert piece.tails is not None
+        piece.tails[:] -= error.rounded
+    return tuple(pieces), mean.plus(error.rounded)
 
 
 def factor(data: Data) -> tuple[tuple[Piece, ...], Mean]:
@@ -101,16 +105,15 @@ def _corrected(data: Data, rows: Floats, values: Floats, axes: Floats) -> tuple[
     rank, unit = len(values), data.moments.unit[data.varying]
     basis = np.concatenate([axes, np.empty((data.size - rank, data.size))])
     complete_basis(basis, rank)
-    n_trusted = np.count_nonzero(
-        bounds.scatter_error(data.n_rows, data.size) < bounds.TOLERANCE * values
-    )
+    error = bounds.scatter_error(data.n_rows, data.size)
+    n_trusted = int(np.count_nonzero(error < bounds.TOLERANCE * values))
     cancelling = basis[n_trusted:]
     found = data.score_products(cancelling.T, len(cancelling))
     products = np.concatenate([matmul(axes[:n_trusted], found.image), found.gram])[:rank]
     # This is Cholesky's factor of the scores' products, which are nearly diagonal.
     lengths = np.sqrt(values)[:, None]
     wanted = np.triu(products / lengths, 1 - n_trusted)
-    wanted += np.eye(*products.shape, -n_trusted) * lengths
+    wanted += np.eye(rank, len(cancelling), -n_trusted) * lengths
     wanted /= np.sqrt(data.divisor)
     held = DenseProducts(rows * unit).doubled_times((cancelling * data.gain).T)
     to_columns = cancelling / data.gain / unit

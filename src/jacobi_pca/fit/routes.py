@@ -84,7 +84,7 @@ def _eigenpairs(A: Matrix, data: Data, count: int, share: float | None) -> Spect
     can_form = size <= _FALLBACK_LIMIT or size * size <= min(SIZE_LIMIT**2, data.n_stored)
     with suppress(TooSlow):
         return _iterate_on_data(A, data, count, on_data if can_form else on_data.unlimited())
-    if A.size > SIZE_LIMIT:
+    if size > SIZE_LIMIT and A.size > SIZE_LIMIT:
         raise _beyond_doubled_precision()
     G = _scatter(A, data)
     with suppress(TooSlow):

@@ -52,14 +52,16 @@ def refine_wide(data: Data, pairs: Estimates, scales: Floats) -> Estimates | Non
 def _is_above_floor(pairs: Estimates, diagonal: Floats) -> bool:
     """Errors of u² in a large column vanish with its own axis, unless others depend on it exactly.
 
-    So each variance must clear the floor of the columns that the larger ones leave in play.
+    So each variance must clear the floor of the columns that the larger ones leave in play, unless
+    its part in every column is only that column's rounding.
     """
     count = 0
     while count < len(pairs.values):
         floor = bounds.floor_of(UNIT_ROUNDOFF**2, bounds.reach(pairs.axes[:count], diagonal))
         if pairs.values[count] <= floor:
-            return False
-        count = np.count_nonzero(pairs.values > floor)
+            parts = np.square(pairs.axes[count:]) * pairs.values[count:, None]
+            return bool((parts <= 4 * UNIT_ROUNDOFF**2 * diagonal).all())
+        count = int(np.count_nonzero(pairs.values > floor))
     return True
 
 

@@ -96,7 +96,7 @@ class DenseProducts:
     ) -> None:
         if isinstance(X, RoundedTable) and X.origins is not None and constants is not None:
             origins = X.origins if columns is None else X.origins[columns]
-            X, tails, constants = X.offsets, X.tails, constants.copy()
+            tails, X, constants = X.tails, X.offsets, constants.copy()
             constants[1] -= origins * constants[0]
         self._kernels = kernels.products32 if float32_lanes else kernels.products
         self._source = self._kernels.Source(X, constants, columns, root_weights, tails)
