@@ -39,9 +39,7 @@ cdef class DoubledBlock:
             high = as_vectors(&self.high.numbers[i * self.high.width])
             low = as_vectors(&self.low.numbers[i * self.low.width])
             raw = high
-            if A.has_plain_rows and not has_tails and (
-                n_columns % LANES == 0 or row + i + LANES < A.n_rows
-            ):
+            if A.has_plain_rows and (n_columns % LANES == 0 or row + i + LANES < A.n_rows):
                 raw = as_vectors(<const real*>A.address(row + i, column))
             else:
                 A.read_row_exactly(row + i, column, n_columns, as_numbers(high), as_numbers(low))

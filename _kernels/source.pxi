@@ -15,7 +15,7 @@ cdef class Source:
 
     It is never formed. `constants` has the rows unit, shift, remainder and gain, with an entry for
     each of the columns. A unit is a power of two, so that the subtraction is the first rounding.
-    `tails`, if given, holds the low parts of X, which only doubled precision takes in.
+    `tails`, if given, holds the low parts of X, which are added once the shift is off.
     """
 
     cdef Arena arena
@@ -62,6 +62,7 @@ cdef class Source:
         self.has_constants = constants is not None
         self.has_lane_type = (
             self.kind.is_native and self.kind.is_float and self.kind.size == sizeof(real)
+            and tails is None
         )
         self.has_plain_rows = (
             self.has_lane_type and self.all_columns and self.column_step == 1
@@ -103,7 +104,7 @@ cdef class Source:
             self.gain[j] = constants[3, j]
             self.mean[j] = constants[1, j]
             self.mean_remainder[j] = constants[2, j]
-            if self.is_long:
+            if self.has_tails:
                 self.origins[j] = constants[1, j] / constants[0, j]
                 self.remainder[j] = constants[2, j] * constants[3, j]
             else:
@@ -142,7 +143,8 @@ cdef class Source:
     cdef void read_columns(self, Block block, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
         """Fill the block from column-major data, LANES columns at a time."""
         cdef Line line = Line(NULL, NULL, block.n_rows, NULL, True, False)
-        cdef Py_ssize_t group, first, n_columns, j
+        cdef Py_ssize_t group, first, n_columns, i, j
+        cdef real* staged
         cdef bint is_ready = self.has_lane_type and self.all_columns and block.n_rows % LANES == 0
         for group in range(count_vectors(block.n_columns)):
             first = column + group * LANES
@@ -157,7 +159,10 @@ cdef class Source:
             for j in range(n_columns):
                 line.start = self.address(row, self.column_offsets[first + j])
                 line.origins = &self.origins[first + j]
-                read_line(self.kind, &line, &block.staging[j * block.height])
+                staged = &block.staging[j * block.height]
+                read_line(self.kind, &line, staged)
+                for i in range(block.n_rows if self.has_tails and not self.is_long else 0):
+                    staged[i] = (staged[i] - line.origins[0]) + self.tail_at(row + i, first + j)
             transpose(block.staging, block.height, LANES, block.n_rows,
                       &block.numbers[group * LANES], block.width)
 
@@ -185,7 +190,13 @@ cdef class Source:
         self, Py_ssize_t row, Py_ssize_t column, Py_ssize_t length, real* out
     ) noexcept nogil:
         cdef Line line = self.row_line(row, column, length)
+        cdef Py_ssize_t j
         read_line(self.kind, &line, out)
+        for j in range(length if self.has_tails and not self.is_long else 0):
+            out[j] = (out[j] - line.origins[j]) + self.tail_at(row, column + j)
+
+    cdef inline double tail_at(self, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
+        return self.tails[row, column if self.all_columns else self.columns[column]]
 
     cdef void read_row_exactly(
         self, Py_ssize_t row, Py_ssize_t column, Py_ssize_t length, real* rounded, real* tails
@@ -201,8 +212,8 @@ cdef class Source:
             line.wants_tails = True
             read_line(self.kind, &line, tails)
         elif self.has_tails:
-            for j in range(column, column + length):
-                tails[j - column] = self.tails[row, j if self.all_columns else self.columns[j]]
+            for j in range(length):
+                tails[j] = self.tail_at(row, column + j)
 
     cdef inline void centre_patch(
         self, const real* raw, Py_ssize_t raw_width, Block block, Py_ssize_t first, int n_rows,

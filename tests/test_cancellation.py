@@ -10,9 +10,10 @@ from forcing import OPERATORS, leading_route
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import ordinary, with_spectrum
 from promise import assert_keeps_batch_promise, assert_keeps_promise
+from structured import repeated_columns
 
 from jacobi_pca import PCA, centring
-from jacobi_pca.data import Options, dense, open_data
+from jacobi_pca.data import Options, as_table, dense, open_data
 from jacobi_pca.data.dense import DenseData
 from jacobi_pca.fit import routes
 
@@ -85,6 +86,34 @@ def test_what_doubled_precision_cannot_settle_is_refused(rng):
     X = np.column_stack([parts, parts.sum(axis=1), rng.standard_normal((9, 6001))])
     with pytest.raises(ValueError, match="depend exactly"):
         PCA().fit(X)
+
+
+@pytest.mark.parametrize("weights", [[0, 0, 1], [0, 1, 1]])
+def test_weights_that_pick_a_few_rows_of_such_a_frame(rng, weights):
+    X = start_end_and_counts(rng, 12, 1)
+    X[11, :3] = X[10, :3] + [1, 3, 2]
+    frame, weights = pd.DataFrame(X).astype({3: float}), np.r_[np.ones(9), weights]
+    pca = PCA().partial_fit(frame[:9]).partial_fit(frame[9:], sample_weight=weights[9:])
+    assert_keeps_batch_promise(pca, X, weights)
+    last_two = np.arange(12) >= 10
+    assert_keeps_promise(PCA().fit(frame, sample_weight=last_two), X, last_two, as_table(frame))
+
+
+def test_one_column_just_above_the_noise_among_many_under_it(rng):
+    X = rng.standard_normal((600, 3))[:, np.arange(1000) % 3]
+    X[:, 0] += 120 * 2.0**-53 * rng.standard_normal(600)
+    with leading_route("data"):
+        found = PCA(4).fit(X).explained_variance_[3]
+    assert_allclose(found, np.var(X[:, 0] - X[:, 3], ddof=1), rtol=0.02)
+
+
+def test_hundreds_of_null_axes_in_mixed_units(rng):
+    distinct = repeated_columns(rng, 60, 500)
+    weights = rng.integers(5, 15, 60)
+    tall, wide = PCA().fit(distinct.repeat(weights, axis=0)), PCA(ddof=0)
+    expected = wide.fit(distinct, sample_weight=weights / 7).explained_variance_ratio_
+    assert_allclose(tall.explained_variance_ratio_[:60], expected, rtol=2e-10)
+    assert np.count_nonzero(tall.explained_variance_) == 59
 
 
 def test_a_repeated_row_among_timestamps_is_no_reason_to_refuse(rng):
@@ -161,9 +190,11 @@ def test_an_exact_total_costs_one_look_in_plain_doubles():
 @pytest.mark.parametrize("k", [None, 5, 0.5])
 def test_well_conditioned_data_is_read_once(k):
     X = ordinary(20_000, 200) * np.logspace(-2, 2, 200) + 1e3
-    with mock.patch.object(dense, "DenseProducts") as looks:
-        with mock.patch.object(centring, "DenseProducts", wraps=centring.DenseProducts) as passes:
-            PCA(k).fit(X)
+    with (
+        mock.patch.object(dense, "DenseProducts") as looks,
+        mock.patch.object(centring, "DenseProducts", wraps=centring.DenseProducts) as passes,
+    ):
+        PCA(k).fit(X)
     assert (passes.call_count, looks.call_count) == (1, 0)
 
 

@@ -35,33 +35,22 @@ class Doubled(NamedTuple):
 
 
 class RoundedTable(np.ndarray):
-    """An array of floats, with what it forgets of the table behind it, such as a mixed frame.
-
-    If it has integers beyond 2⁵³, such as timestamps, the kernels read `origins + offsets + tails`,
-    which is exact. The tails are 0 unless a column spans more than 2⁵³.
-    """
+    """An array of floats, with what it forgets of the table behind it, such as a mixed frame."""
 
     roundoffs: Floats | None = None  # of the type that each column came in
-    origins: Floats | None = None
-    offsets: Floats
-    tails: Floats | None = None
+    tails: Floats | None = None  # what rounding left out, as of integers beyond 2⁵³
 
     @classmethod
-    def of(cls, numbers: Doubled) -> "RoundedTable":
-        table = numbers.high.view(cls)
-        table.origins, (table.offsets, table.tails) = np.zeros(table.shape[1]), numbers
+    def of(cls, X: Floats, tails: Floats | None, roundoffs: Floats | None = None) -> "RoundedTable":
+        table = X.view(cls)
+        table.tails, table.roundoffs = tails, roundoffs
         return table
 
     def __getitem__(self, key: Any) -> Any:
         part = np.asarray(self)[key]
         if isinstance(key, tuple) or part.ndim != 2:
             return part
-        part = part.view(RoundedTable)
-        part.roundoffs, part.origins = self.roundoffs, self.origins
-        if self.origins is not None:
-            part.offsets = self.offsets[key]
-            part.tails = None if self.tails is None else self.tails[key]
-        return part
+        return self.of(part, None if self.tails is None else self.tails[key], self.roundoffs)
 
 
 def roundoff_of(dtype: np.dtype[Any]) -> float:
@@ -69,12 +58,10 @@ def roundoff_of(dtype: np.dtype[Any]) -> float:
     return float(np.finfo(dtype).eps) / 2 if dtype.kind == "f" else 0.0
 
 
-def split_integers(values: Numbers, origin: float = 0.0) -> Doubled:
-    """values - origin exactly, for 64-bit integers and an origin that is a multiple of 2048."""
-    low_bits = values & 2047
-    coarse = (values - low_bits) - origin
-    high = coarse + low_bits
-    return Doubled(high, (coarse - high) + low_bits)
+def tails_of(integers: Numbers) -> Floats:
+    """What a float64 cannot hold of each 64-bit integer. Both parts convert exactly."""
+    low_bits = integers & 2047
+    return ((integers - low_bits).astype(np.float64) - integers.astype(np.float64)) + low_bits
 
 
 def as_matrix(X: Any) -> Numbers:
@@ -155,18 +142,11 @@ def _keeping_types(merged: Floats, columns: list[Numbers]) -> Floats:
         each.dtype.kind != "f" or each.dtype == merged.dtype for each in columns
     ):
         return merged
-    table = merged.view(RoundedTable)
-    table.roundoffs = np.array([roundoff_of(each.dtype) for each in columns])
-    if too_long:
-        table.origins, table.offsets = np.zeros(len(columns)), merged.copy(order="F")
+    tails = np.zeros(merged.shape, order="F") if too_long else None
     for index in too_long:
-        assert table.origins is not None
-        table.origins[index] = origin = np.median(merged[:, index]) // 2048 * 2048
-        table.offsets[:, index], tails = split_integers(columns[index], origin)
-        if tails.any():
-            table.tails = np.zeros_like(merged) if table.tails is None else table.tails
-            table.tails[:, index] = tails
-    return table
+        assert tails is not None
+        tails[:, index] = tails_of(columns[index])
+    return RoundedTable.of(merged, tails, np.array([roundoff_of(each.dtype) for each in columns]))
 
 
 def _from_objects(X: Numbers, name: str) -> Numbers:

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
+from jacobi_pca.fit.bounds import scatter_error
 from jacobi_pca.native.dense import DenseProducts, roundings_in_sum
 from jacobi_pca.native.sparse import SparseProducts
 
@@ -78,3 +79,28 @@ def test_equal_terms_do_not_pile_up_their_rounding():
 def test_very_many_tasks_are_all_added():
     X = np.broadcast_to(np.arange(3.0), (5_000_000, 3))
     assert_array_equal(DenseProducts(X).scatter()[0], len(X) * np.outer(X[0], X[0]))
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+@pytest.mark.parametrize(
+    ("n", "d", "n_distinct"), [(20_000, 20, 3), (3000, 300, 3), (3000, 300, 7)]
+)
+def test_the_model_of_the_scatters_error(n, d, n_distinct, is_sorted):
+    """A few rows of two values, repeated: the roundings agree as far as they can."""
+    random = np.random.default_rng(3)
+    rows = random.integers(n_distinct, size=n)
+    distinct = np.where(random.random((n_distinct, d)) < 0.5, 0.1, -0.3)
+    X = distinct[np.sort(rows) if is_sorted else rows]
+    G, exact = DenseProducts(X).scatter()[0], DenseProducts(X).doubled_combinations(X.T)
+    scaled = ((G - exact.high) - exact.low) / np.sqrt(np.outer(G.diagonal(), G.diagonal()))
+    assert 0 < np.linalg.norm(scaled, 2) <= scatter_error(n, d)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_plain_products_take_in_the_tails(order):
+    random = np.random.default_rng(4)
+    X, tails = np.full((37, 11), 2.0**60, order=order), random.integers(-9, 9, (37, 11)) * 1.0
+    constants, V = np.array([[1], [2.0**60], [0], [1]]).repeat(11, axis=1), np.ones((11, 2))
+    products = DenseProducts(X, constants, tails=tails)
+    assert_array_equal(products.rows(), tails)
+    assert_array_equal(products.scatter_times(V), tails.T @ tails @ V)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Doubled, Floats, Indices, slabs, split_integers
+from ..arrays import Doubled, Floats, Indices, slabs, tails_of
 from ..centring import Mean, Moments, measure, unit_for
 from ..native.dense import DenseProducts
 from ..native.sparse import ENTRY_COST, SparseProducts, as_float_rows, replace_columns
@@ -129,7 +129,7 @@ class SparseData(Data):
         low = sparse.csr_array(X.shape)
         if X.dtype.kind in "iu" and X.dtype.itemsize == 8:
             X.sum_duplicates()
-            low = sparse.csr_array((split_integers(X.data).low, X.indices, X.indptr), X.shape)
+            low = sparse.csr_array((tails_of(X.data), X.indices, X.indptr), X.shape)
         for part in (high, low):
             _scale_columns(part, self.moments.unit[self.varying])
         m = self.moments.mean.rounded[self.varying]

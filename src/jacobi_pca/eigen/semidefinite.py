@@ -14,6 +14,7 @@ from .basis import complete_basis
 
 MAX_SWEEPS = 60
 THREADED_RANK = 208
+_SHIFTS = (0, 1, 2**4, 2**8, 2**12, 2**16, 2**20)
 
 
 def not_converged() -> np.linalg.LinAlgError:
@@ -38,7 +39,8 @@ def decompose_whole(
     four times that is tried, beyond the 16u or so at which the kernel takes a pivot for noise.
     """
     least = 4 * (len(matrix) + 16) * UNIT_ROUNDOFF
-    for shift in (0.0, least, 16 * least, 256 * least, 4096 * least)[is_singular:]:
+    for multiple in _SHIFTS[is_singular:]:
+        shift = multiple * least
         factor = _factored(matrix, shift * scales if shift else None)
         if factor.rank == factor.size or factor.rank >= np.count_nonzero(least * scales):
             return *_eigenpairs(factor), shift

@@ -10,7 +10,7 @@ from ..eigen.basis import outside_span, unit_vectors
 from ..native.dense import roundings_in_sum
 
 # A relative error is accepted up to half of what is promised: of each variance, and of the sum of
-# those left out. The other half is for the scaling, the weights and the final divisions.
+# those left out. The other half is a margin, for what the doubts leave out or only model.
 TOLERANCE, REST_TOLERANCE = 5e-11, 5e-9
 
 

@@ -32,7 +32,7 @@ def refine(data: Data, pairs: Estimates) -> Estimates:
         if _are_harmless(trial, data.diagonal):
             return trial.settled()
     was_near = False
-    for _ in range(_MAX_LOOKS):
+    for n_looks in range(1, _MAX_LOOKS + 1):
         is_near_floor = _look(data, pairs, suspects, int(is_doubled.sum()))
         is_near = (pairs.is_settled | is_near_floor).all()
         # Noise that is clearly not 0 gets one more look, so that it may keep its place.
@@ -40,15 +40,18 @@ def refine(data: Data, pairs: Estimates) -> Estimates:
         if (is_near and not may_settle) or _are_harmless(pairs, data.diagonal):
             return pairs.settled()
         was_near = bool(is_near)
-        suspects, is_doubled = _suspects(data, pairs)
+        # The trusted axes' own errors can be what holds the others up. Measured, they have none.
+        suspects, is_doubled = _suspects(data, pairs, trusts_none=n_looks >= 2)
     raise np.linalg.LinAlgError(f"The smallest variances did not settle in {_MAX_LOOKS} passes.")
 
 
-def _suspects(data: Data, pairs: Estimates) -> tuple[Indices, np.ndarray]:
+def _suspects(
+    data: Data, pairs: Estimates, trusts_none: bool = False
+) -> tuple[Indices, np.ndarray]:
     """The axes to measure, and which of them need doubled precision. Those come last."""
     values, axes, _ = pairs
     doubts = bounds.scatter_error(data.n_rows, data.size) * bounds.uncancelled(axes, data.diagonal)
-    suspects = np.flatnonzero((doubts >= TOLERANCE * values) | ~pairs.is_settled)
+    suspects = np.flatnonzero((doubts >= TOLERANCE * values) | ~pairs.is_settled | trusts_none)
     # Plain scores move λ by 2ν√λ, which may take up half the tolerance.
     noise = bounds.noise_level(axes[suspects], data.diagonal)
     is_doubled = 4 * noise > TOLERANCE * np.sqrt(values[suspects])

@@ -39,11 +39,18 @@ class Remainder:
         return outside_span(self.axes, images.T, self.lengths)
 
     def is_noise(self, random: np.random.Generator) -> bool:
-        """Whether the columns of B are, in the root mean square, just rounding of those of A."""
+        """Whether each column of B is just rounding of that of A.
+
+        Random probes give the root mean square of their relative lengths. A column that stands out
+        from the others then dominates the probes' scores, and so shows in their products with it.
+        """
         probes = random.standard_normal((len(self.lengths), 4))
         scores = self.data.doubled_times(probes / self.lengths[:, None])
-        left = row_squares(outside_span(self.scores, scores.T)).sum()
-        return bool(left <= _PROJECTION_ERROR**2 * np.square(probes).sum())
+        left = outside_span(self.scores, scores.T)
+        if row_squares(left).sum() > _PROJECTION_ERROR**2 * np.square(probes).sum():
+            return False
+        parts = self.data.doubled_transposed_times(left.T) / self.lengths[:, None]
+        return bool((np.square(parts) <= _PROJECTION_ERROR**2 * row_squares(left)).all())
 
     def total(self) -> float:
         """‖B‖², each column by the cheapest of three ways that is accurate enough for it."""

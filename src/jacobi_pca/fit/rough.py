@@ -8,7 +8,7 @@ from ..eigen.basis import project_out
 from ..residuals import row_squares
 from .spectrum import Spectrum
 
-# Half of what float32 data is promised, as in `bounds`.
+# Of the 1e-5 promised, the other half is for the scales, whose sums err as the trace does.
 TOLERANCE, REST_TOLERANCE = 5e-6, 1e-4
 # A column's squares are added in float32 for up to 128 rows, and the mean partial sum is half.
 _TRACE_ERROR = 64 * FLOAT32_ROUNDOFF

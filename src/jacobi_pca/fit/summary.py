@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Doubled, Floats, RoundedTable, is_sparse
+from ..arrays import Floats, RoundedTable, is_sparse
 from ..centring import Mean, Moments
 from ..data import Data, Options, open_data
 from ..data.dense import DenseData
@@ -117,7 +117,7 @@ class _StackData(DenseData):
         if len(rows) == 0:
             rows, weights = np.zeros((1, summary.n_features)), np.ones(1)
         elif tails is not None:
-            rows = RoundedTable.of(Doubled(rows, tails))
+            rows = RoundedTable.of(rows, tails)
         super().__init__(rows, as_weights(weights, len(rows)), options)
         self.summary, self.needs_centring = summary, False
 

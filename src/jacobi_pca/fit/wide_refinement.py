@@ -1,7 +1,7 @@
 """A second look at wide data, for the variances that forming AAᵀ left in doubt.
 
-If U holds the eigenvectors of AAᵀ, the rows of Z = UA are the axes times their singular values.
-With U in plain doubles, each row keeps u times the largest column, which can dwarf its own length.
+If W holds the eigenvectors of AAᵀ, the rows of Z = WA are the axes times their singular values.
+With W in plain doubles, each row keeps u times the largest column, which can dwarf its own length.
 So Z is held in doubled precision, and it is Z that is turned, again and again, until its rows are
 orthogonal. Each turn changes a column by about u² of its own length, whatever the others' units.
 """

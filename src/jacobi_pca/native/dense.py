@@ -94,10 +94,7 @@ class DenseProducts:
         float32_lanes: bool = False,
         tails: Floats | None = None,
     ) -> None:
-        if isinstance(X, RoundedTable) and X.origins is not None and constants is not None:
-            origins = X.origins if columns is None else X.origins[columns]
-            tails, X, constants = X.tails, X.offsets, constants.copy()
-            constants[1] -= origins * constants[0]
+        tails = X.tails if isinstance(X, RoundedTable) else tails
         self._kernels = kernels.products32 if float32_lanes else kernels.products
         self._source = self._kernels.Source(X, constants, columns, root_weights, tails)
         self._is_weighted = root_weights is not None
