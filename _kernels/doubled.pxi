@@ -16,6 +16,11 @@ cdef inline Doubled plus(Doubled total, vec x) noexcept nogil:
     return Doubled(high, total.low + ((total.high - (high - added)) + (x - added)))
 
 
+cdef inline Doubled normalized(Doubled x) noexcept nogil:
+    """The same number, with the nearest float for its high part. A small low part rounds little."""
+    return plus(Doubled(x.high, splat(0)), x.low)
+
+
 cdef inline Doubled plus_product(Doubled total, Doubled x, vec y) noexcept nogil:
     """total + xy: a step of Dot2. A sum of these errs by about u² Σ|xy|, in place of u Σ|xy|."""
     cdef vec product = rounded_product(x.high, y)

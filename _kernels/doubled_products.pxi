@@ -3,7 +3,7 @@
 # Here C = X * unit - shift - remainder. The gains and the weights are left to the caller: rounding
 # a small factor changes which product is taken, but not how accurately it is taken.
 
-from simd cimport LANES, real, splat, vec
+from simd cimport LANES, lane, real, splat, vec
 
 
 cdef enum:
@@ -76,8 +76,8 @@ cdef class DoubledBlock:
                 sums[j] = plus_product(
                     sums[j], Doubled(high[i * step + j], low[i * step + j]), splat(factors[i])
                 )
-        for j in range(n_vectors):  # a low part that stays small rounds little
-            totals[first + j] = plus(Doubled(sums[j].high, splat(0)), sums[j].low)
+        for j in range(n_vectors):
+            totals[first + j] = normalized(sums[j])
         feed[0] = ahead
 
     cdef void combine_rows(self, const real* factors, Doubled* totals, Feed* feed) noexcept nogil:
@@ -173,3 +173,18 @@ def doubled_combinations(
                     high[c, column + j] = as_numbers(&totals[i].high)[j % LANES]
                     low[c, column + j] = as_numbers(&totals[i].low)[j % LANES]
             column += width
+
+
+def move_toward(double[:, ::1] mean, const double[:, ::1] other, double share, double[:, ::1] step):
+    """step = other - mean, and then mean += share × step. Each is the sum of its two rows."""
+    cdef Doubled apart, moved
+    cdef Py_ssize_t j
+    require(mean.shape[0] == other.shape[0] == step.shape[0] == 2)
+    require(mean.shape[1] == other.shape[1] == step.shape[1])
+    for j in range(mean.shape[1]):
+        apart = plus(Doubled(splat(other[0, j]), splat(0)), splat(-mean[0, j]))
+        apart = normalized(plus(plus(apart, splat(other[1, j])), splat(-mean[1, j])))
+        moved = plus_product(Doubled(splat(mean[0, j]), splat(mean[1, j])), apart, splat(share))
+        moved = normalized(moved)
+        step[0, j], step[1, j] = lane(apart.high, 0), lane(apart.low, 0)
+        mean[0, j], mean[1, j] = lane(moved.high, 0), lane(moved.low, 0)

@@ -196,7 +196,8 @@ def scatter_times(Source A, Vectors V, Py_ssize_t row, Py_ssize_t end, bint with
     cdef Pass reading = Pass(
         A, end - row, 0, A.n_columns, V.count, V.in_place, True, V.count - V.n_plain
     )
-    cdef Sums products = Sums(V.count if with_gram else 0, V.count), totals = Sums(1, V.count)
+    cdef Sums products = Sums(V.count, V.count) if with_gram else None
+    cdef Sums totals = Sums(1, V.count) if with_gram else None
     cdef Py_ssize_t i, c
     require(not (with_gram and V.in_place and A.weighted))  # the factor would be weighted twice
     with nogil:
@@ -215,4 +216,6 @@ def scatter_times(Source A, Vectors V, Py_ssize_t row, Py_ssize_t end, bint with
                             row + i, reading.scores[i * reading.factor.width + c]
                         )
             row += reading.height
-    return reading.finished_image(), products.array, totals.array
+    if with_gram:
+        return reading.finished_image(), products.array, totals.array
+    return (reading.finished_image(),)

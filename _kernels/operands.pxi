@@ -29,6 +29,7 @@ cdef class Block:
     cdef real* numbers
     cdef real* staging  # LANES columns of column-major data, on their way to being transposed
     cdef vec* moments  # three rows: Σ a √w, Σ a² and Σ |a|; or NULL if they are not wanted
+    cdef bint asks_ahead  # for the next rows while it takes moments, as no product will
     cdef Py_ssize_t width, height, n_rows, n_columns
 
     def __cinit__(self, Py_ssize_t max_rows, Py_ssize_t max_columns, bint with_moments=False):

@@ -31,6 +31,7 @@ def moments(Source A, Py_ssize_t row, Py_ssize_t end, Py_ssize_t column, Py_ssiz
     cdef Py_ssize_t width = end_column - column, height = rows_per_block(end - row, width, 16)
     cdef Block block = Block(height, width, True)
     cdef Sums result = Sums(3, width)
+    block.asks_ahead = True
     with nogil:
         while row < end:
             A.load(block, row, min(height, end - row), column, width)

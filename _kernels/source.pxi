@@ -217,12 +217,13 @@ cdef class Source:
 
     cdef inline void centre_patch(
         self, const real* raw, Py_ssize_t raw_width, Block block, Py_ssize_t first, int n_rows,
-        Py_ssize_t row, Py_ssize_t column, bint weighted, bint with_moments,
+        Py_ssize_t row, Py_ssize_t column, bint weighted, bint with_moments, bint asks_ahead,
     ) noexcept nogil:
         """Apply the formula to a few rows, and add them to the block's moments."""
         cdef real* out = &block.numbers[first * block.width]
         cdef vec* moments = block.moments
         cdef Py_ssize_t width = block.width, i, j
+        cdef size_t ahead = <size_t>raw + PATCH_ROWS * raw_width * sizeof(real)
         cdef vec unit, shift, remainder, gain, root_weight, value, total, square, magnitude
         for j in range(count_vectors(block.n_columns)):
             unit = as_vectors(&self.unit[column])[j]
@@ -232,6 +233,8 @@ cdef class Source:
             total = square = magnitude = splat(0)
             for i in range(n_rows):
                 root_weight = splat(self.root_weights[row + first + i] if weighted else 1)
+                if asks_ahead:
+                    prefetch(ahead + (i * raw_width + j * LANES) * sizeof(real))
                 value = as_vectors(&raw[i * raw_width])[j] * unit - shift
                 value = (value * gain - remainder) * root_weight
                 as_vectors(&out[i * width])[j] = value
@@ -271,9 +274,11 @@ cdef class Source:
             # The usual cases are spelled out in constants, and compile to shorter loops.
             if patch_rows < PATCH_ROWS or self.weighted:
                 self.centre_patch(raw, raw_width, block, first, patch_rows, row, column,
-                                  self.weighted, block.moments != NULL)
+                                  self.weighted, block.moments != NULL, 0)
+            elif block.asks_ahead:
+                self.centre_patch(raw, raw_width, block, first, PATCH_ROWS, row, column, 0, 1, 1)
             elif block.moments != NULL:
-                self.centre_patch(raw, raw_width, block, first, PATCH_ROWS, row, column, 0, 1)
+                self.centre_patch(raw, raw_width, block, first, PATCH_ROWS, row, column, 0, 1, 0)
             else:
-                self.centre_patch(raw, raw_width, block, first, PATCH_ROWS, row, column, 0, 0)
+                self.centre_patch(raw, raw_width, block, first, PATCH_ROWS, row, column, 0, 0, 0)
             first += patch_rows

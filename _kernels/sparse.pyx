@@ -56,8 +56,8 @@ def doubled_times(
                 for entry in range(starts[first_row + i], starts[first_row + i + 1]):
                     total = plus_product(total, Doubled(splat(values[entry]), splat(0)),
                                          as_vectors(&V[columns[entry], 0])[j])
-                    if entry % 64 == 0:  # a low part that stays small rounds little
-                        total = plus(Doubled(total.high, splat(0)), total.low)
+                    if entry % 64 == 0:
+                        total = normalized(total)
                 as_vectors(&out[i, 0])[j] = total.high + total.low
 
 

@@ -32,17 +32,20 @@ class Mean(NamedTuple):
         kernels.products.move_mean(moved, step)
         return Mean(moved[0], moved[1])
 
-    def minus(self, other: "Mean") -> Floats:
-        return (self.rounded - other.rounded) + (self.remainder - other.remainder)
+    def toward(self, other: "Mean", share: float) -> tuple["Mean", Floats]:
+        """The mean that lies this share of the way to the other; and the whole way, in two rows."""
+        moved, step = np.array(self), np.empty((2, len(self.rounded)))
+        kernels.products.move_toward(moved, np.array(other), share, step)
+        return Mean(moved[0], moved[1]), step
 
     def subtracted_from(self, X: Any) -> Floats:
         """X - mean, as a dense array."""
         return self.centring(X).rows()
 
-    def centring(self, X: Any, tails: Floats | None = None) -> DenseProducts:
+    def centring(self, X: Any) -> DenseProducts:
         ones = np.ones_like(self.rounded)
         dense = X.toarray() if is_sparse(X) else X
-        return DenseProducts(dense, np.array([ones, *self, ones]), tails=tails)
+        return DenseProducts(dense, np.array([ones, *self, ones]))
 
     def times(self, power_of_two: Floats) -> "Mean":
         return Mean(self.rounded * power_of_two, self.remainder * power_of_two)

@@ -86,15 +86,12 @@ class Covariance:
             common[(common > 2.0**-150) & (common < 2.0**150)] = 1
             with np.errstate(over="ignore"):  # only for a column of zeros, which any factor suits
                 ours, theirs = ((common / old).clip(max=2.0**1000) for old in (self._unit, unit))
-            our_mean = self._mean.times(ours)
-            step = mean.times(theirs).minus(our_mean)
+            # Stepping from the larger part keeps the move, and so its rounding error, small.
+            means = self._mean.times(ours), mean.times(theirs)
+            heavy, light = means if count <= self.n_samples else means[::-1]
+            mean, (step, _) = heavy.toward(light, min(count, self.n_samples) / total)
             scatter = _rescaled(self._scatter, ours) + _rescaled(scatter, theirs)
             scatter += np.outer(step, step) * (self.n_samples * count / total)
-            # Stepping from the larger part keeps the step, and so its rounding error, small.
-            if count <= self.n_samples:
-                mean = our_mean.plus(step * (count / total))
-            else:
-                mean = mean.times(theirs).plus(step * (-self.n_samples / total))
             unit = common
         self.n_samples, self._unit, self._mean, self._scatter = total, unit, mean, scatter
         return self

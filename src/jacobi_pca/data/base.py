@@ -235,13 +235,21 @@ class Data(Matrix):
         return (self.counts.total - self.options.ddof) / self.weights.scale
 
     def column_deviations(self) -> Floats:
-        return np.sqrt(self.moments.squares / self.divisor) / self.moments.unit
+        unit, _, squares, is_rescaled, _ = self.moments
+        deviations = np.sqrt(squares / self.divisor)
+        return _in_own_units(deviations, unit) if is_rescaled else deviations
 
     def deviations(self, eigenvalues: Floats) -> Floats:
         """The standard deviations of the scores, from the eigenvalues of AᵀA."""
         if self.options.standardize:  # AᵀA is the correlation matrix
             return np.sqrt(eigenvalues)
-        return np.sqrt(eigenvalues / self.divisor) / self.common_unit
+        deviations, unit = np.sqrt(eigenvalues / self.divisor), self.common_unit
+        return deviations if unit == 1 else _in_own_units(deviations, unit)
+
+
+@np.errstate(over="ignore")
+def _in_own_units(deviations: Floats, unit: Floats | float) -> Floats:
+    return deviations / unit
 
 
 class Transposed(Matrix):

@@ -31,8 +31,9 @@ def fit_model(
 
 def fit_data(data: Data, n_components: Any, random_state: Any = None) -> Model:
     _check_counts(data)
-    most = min(data.counts.n_observations, data.n_features)
-    n_wanted = check_request(n_components, data.counts.n_observations, data.n_features)
+    n_observations = data.counts.n_observations
+    most = min(n_observations, data.n_features)
+    n_wanted = check_request(n_components, n_observations, data.n_features)
     share = n_components if n_wanted is None and not isinstance(n_components, str) else None
     data, spectrum = solve(data, most if n_wanted is None else n_wanted, share)
     if n_wanted is None:
@@ -54,7 +55,6 @@ def _check_counts(data: Data) -> None:
         )
 
 
-@np.errstate(over="ignore")
 def _assemble(data: Data, spectrum: Spectrum, k: int) -> Model:
     values, axes, rest, residual_dof = spectrum
     rank, d = len(values), data.n_features
@@ -71,7 +71,7 @@ def _assemble(data: Data, spectrum: Spectrum, k: int) -> Model:
     deviations, column_deviations = data.deviations(eigenvalues), data.column_deviations()
     center, standardize, ddof, _ = data.options
     scale = np.where(column_deviations > 0, column_deviations, 1.0) if standardize else np.ones(d)
-    mean, mean_remainder = data.mean
+    (mean, mean_remainder), counts = data.mean, data.counts
     return Model(
         components=components,
         deviations=deviations[:k],
@@ -82,11 +82,11 @@ def _assemble(data: Data, spectrum: Spectrum, k: int) -> Model:
         column_deviations=column_deviations,
         noise_deviation=float(deviations[k]),
         residual_dof=residual_dof,
-        n_samples=data.counts.n_rows,
-        total_weight=data.counts.total,
+        n_samples=counts.n_rows,
+        total_weight=counts.total,
         ddof=ddof,
         center=center,
         standardize=standardize,
-        weighted=data.counts.is_weighted,
-        sample_size=data.counts.sample_size(ddof),
+        weighted=counts.is_weighted,
+        sample_size=counts.sample_size(ddof),
     )

@@ -57,7 +57,9 @@ def estimate(matrix: Floats, scales: Floats, error: float, is_singular: bool = F
     # No scale is over the largest eigenvalue, so a narrow spectrum is settled at a glance.
     largest, smallest = values.item(0), values.item(-1)
     if shift == 0 and error * largest < TOLERANCE * smallest:
-        return Estimates(values, axes, values * (error * largest / smallest))
+        doubts = np.empty(len(values))
+        doubts.fill(error * largest)
+        return Estimates(values, axes, doubts)
     sizes = uncancelled(axes, scales)
     if shift == 0:
         return Estimates(values, axes, error * sizes)

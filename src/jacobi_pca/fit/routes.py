@@ -15,7 +15,7 @@ from ..eigen.semidefinite import cholesky_if_above, count_enough, decompose_semi
 from ..native.dense import DenseProducts
 from . import costs
 from .bounds import TOLERANCE, scatter_error
-from .estimates import estimate
+from .estimates import Estimates, estimate
 from .krylov import InDoubt, Lanczos, TooRough, TooSlow
 from .leading import leading
 from .refinement import refine
@@ -133,7 +133,7 @@ def full(A: Matrix, G: Floats, data: Data, count: int, share: float | None = Non
     is_singular = A is not data and data.needs_centring
     pairs = estimate(G, scales, scatter_error(A.depth, len(G)), is_singular)
     max_rank = min(data.counts.n_positive - data.options.center, data.n_rows, len(G))
-    spectrum = Spectrum(pairs.values[:max_rank], pairs.axes[:max_rank])
+    spectrum = _first(pairs, max_rank)
     if pairs.suffice(min(spectrum.count_for(share) if share else count, max_rank), max_rank):
         return _with_axes(A, data, spectrum, count, share)
     if A is data:
@@ -148,7 +148,12 @@ def full(A: Matrix, G: Floats, data: Data, count: int, share: float | None = Non
                 raise _beyond_doubled_precision()
             return full(data, data.scatter(), data, count, share)
         pairs = refined
-    return Spectrum(pairs.values[:max_rank], pairs.axes[:max_rank]).without_noise(data.diagonal)
+    return _first(pairs, max_rank).without_noise(data.diagonal)
+
+
+def _first(pairs: Estimates, count: int) -> Spectrum:
+    values, axes, _ = pairs if count >= len(pairs.values) else pairs.pick(slice(count))
+    return Spectrum(values, axes)
 
 
 def _beyond_doubled_precision() -> ValueError:

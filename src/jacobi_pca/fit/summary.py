@@ -73,10 +73,8 @@ class Summary:
         pieces, height, mean = self.pieces + other.pieces, self.height + other.height, heavy.mean
         if self.center:
             share = light.counts.total / counts.total
-            step = heavy.mean.centring(light.mean.rounded[None], light.mean.remainder[None])
-            high, low = step.doubled_combinations(np.array([[1.0], [share]]))
-            mean = heavy.mean.plus(high[1]).plus(low[1])
-            pieces += (Piece(high[:1], np.array([heavy.counts.total * share]), low[:1]),)
+            mean, step = heavy.mean.toward(light.mean, share)
+            pieces += (Piece(step[:1], np.array([heavy.counts.total * share]), step[1:]),)
             height += 1
         if self.n_features > SIZE_LIMIT and height * self.n_features > SIZE_LIMIT**2:
             raise _too_large(height, self.n_features)
