@@ -97,5 +97,6 @@ def as_weights(sample_weight: Any, n_rows: int) -> Weights:
     whole = bool((weights == np.rint(weights)).all())
     n_positive = int(np.count_nonzero(weights))
     scaled = weights / scale
-    effective = (total / scale) ** 2 / float(np.square(scaled).sum()) if total else None
-    return Weights(n_rows, total, n_positive, whole, True, np.sqrt(scaled), scale, effective)
+    effective = (total / scale) ** 2 / float(np.einsum("i,i", scaled, scaled)) if total else None
+    roots = np.sqrt(scaled, out=scaled)
+    return Weights(n_rows, total, n_positive, whole, True, roots, scale, effective)

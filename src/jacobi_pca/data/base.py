@@ -67,6 +67,20 @@ class Matrix(ABC):
         """AᵀAV."""
         return self.transposed_times(self.times(V))
 
+    @abstractmethod
+    def doubled_times(self, V: Floats) -> Floats:
+        """AV in doubled precision."""
+
+    def score_products(self, V: Floats, n_doubled: int) -> ScoreProducts:
+        """With the last columns of AV in doubled precision."""
+        Y = self._scores(V, n_doubled)
+        gram = DenseProducts(Y).scatter()[0]
+        return ScoreProducts(self.transposed_times(Y), gram, gram.diagonal(), np.zeros(len(gram)))
+
+    def _scores(self, V: Floats, n_doubled: int) -> Floats:
+        plain, doubled = np.hsplit(V, [V.shape[1] - n_doubled])
+        return np.hstack([self.times(plain), *([self.doubled_times(doubled)] if n_doubled else [])])
+
 
 class Data(Matrix):
     """A is the data centred, scaled and weighted, with its constant columns left out.
@@ -99,10 +113,6 @@ class Data(Matrix):
         """Some columns of A."""
 
     @abstractmethod
-    def doubled_times(self, V: Floats) -> Floats:
-        """AV in doubled precision."""
-
-    @abstractmethod
     def doubled_transposed_times(self, Y: Floats) -> Floats:
         """AᵀY in doubled precision, for columns that are orthogonal to the `mean_direction`."""
 
@@ -111,9 +121,7 @@ class Data(Matrix):
         """Some columns of A, before their gains and the weights."""
 
     def score_products(self, V: Floats, n_doubled: int) -> ScoreProducts:
-        """In one reading of the data, with the last columns of AV in doubled precision.
-
-        The mean's own error shifts the scores by about the rounding that doubled precision is
+        """The mean's own error shifts the scores by about the rounding that doubled precision is
         there to remove. So they are centred once more.
         """
         image, gram, totals = self._score_products(V, n_doubled)
@@ -121,8 +129,7 @@ class Data(Matrix):
         return ScoreProducts(image, gram - np.outer(totals, means), gram.diagonal(), means)
 
     def _score_products(self, V: Floats, n_doubled: int) -> tuple[Floats, Floats, Floats]:
-        plain, doubled = np.hsplit(V, [V.shape[1] - n_doubled])
-        Y = np.hstack([self.times(plain), *([self.doubled_times(doubled)] if n_doubled else [])])
+        Y = self._scores(V, n_doubled)
         totals = DenseProducts(Y).transposed_times(self.root_weights[:, None])[:, 0]
         return self.transposed_times(Y), DenseProducts(Y).scatter()[0], totals
 
@@ -283,3 +290,6 @@ class Transposed(Matrix):
 
     def transposed_times(self, Y: Floats) -> Floats:
         return self.data.times(Y)
+
+    def doubled_times(self, V: Floats) -> Floats:
+        return self.data.doubled_transposed_times(V)

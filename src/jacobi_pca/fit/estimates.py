@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Indices
 from ..eigen.semidefinite import decompose_whole
-from .bounds import REST_TOLERANCE, TOLERANCE, uncancelled
+from .bounds import REST_TOLERANCE, TOLERANCE, noise_level, uncancelled
 
 
 class Estimates(NamedTuple):
@@ -39,6 +39,11 @@ class Estimates(NamedTuple):
         found = self.pick(slice(count) if is_settled[:count].all() else is_settled)
         found.sort()
         return found
+
+    def suit_plain_scores(self, diagonal: Floats) -> bool:
+        """Whether no axis can cancel so far that it needs doubled precision."""
+        least = np.sqrt((self.values - self.doubts).clip(min=0))
+        return bool((4 * noise_level(self.axes, diagonal) <= TOLERANCE * least).all())
 
     def suffice(self, count: int, max_rank: int) -> bool:
         """Whether the first `count` values are settled, and the sum of the others too."""

@@ -10,7 +10,7 @@ precision, which leaves no condition number in the error (Higham, Tisseur, Webb 
 import numpy as np
 
 from ..arrays import Floats, Indices
-from ..data import Data
+from ..data.base import Matrix
 from ..eigen.semidefinite import cholesky_if_above
 from ..native.dense import DenseProducts, matmul
 from . import bounds
@@ -21,39 +21,37 @@ _MAX_LOOKS = 12  # a look gains ten digits or so, and two usually do
 _SMALL_ANGLE = 2.0**-27  # its square is below rounding, so first order is exact
 
 
-def refine(data: Data, pairs: Estimates) -> Estimates:
+def refine(A: Matrix, pairs: Estimates) -> Estimates:
     """Look until every pair is settled or is noise, and return the settled. It uses up `pairs`."""
-    suspects, is_doubled = _suspects(data, pairs)
+    suspects, is_doubled = _suspects(A, pairs)
     if is_doubled.any() and (pairs.values <= pairs.doubts)[suspects[is_doubled]].all():
         # These may all be 0, and plain doubles can show that in half the time. If they do not,
         # their noise has leaked into the other axes, and the trial is thrown away.
         trial = Estimates(*map(np.copy, pairs))
-        _look(data, trial, suspects, 0)
-        if _are_harmless(trial, data.diagonal):
+        _look(A, trial, suspects, 0)
+        if _are_harmless(trial, A.diagonal):
             return trial.settled()
     was_near = False
     for n_looks in range(1, _MAX_LOOKS + 1):
-        is_near_floor = _look(data, pairs, suspects, int(is_doubled.sum()))
+        is_near_floor = _look(A, pairs, suspects, int(is_doubled.sum()))
         is_near = (pairs.is_settled | is_near_floor).all()
         # Noise that is clearly not 0 gets one more look, so that it may keep its place.
         may_settle = not was_near and (pairs.values > pairs.doubts)[~pairs.is_settled].any()
-        if (is_near and not may_settle) or _are_harmless(pairs, data.diagonal):
+        if (is_near and not may_settle) or _are_harmless(pairs, A.diagonal):
             return pairs.settled()
         was_near = bool(is_near)
         # The trusted axes' own errors can be what holds the others up. Measured, they have none.
-        suspects, is_doubled = _suspects(data, pairs, trusts_none=n_looks >= 2)
+        suspects, is_doubled = _suspects(A, pairs, trusts_none=n_looks >= 2)
     raise np.linalg.LinAlgError(f"The smallest variances did not settle in {_MAX_LOOKS} passes.")
 
 
-def _suspects(
-    data: Data, pairs: Estimates, trusts_none: bool = False
-) -> tuple[Indices, np.ndarray]:
+def _suspects(A: Matrix, pairs: Estimates, trusts_none: bool = False) -> tuple[Indices, np.ndarray]:
     """The axes to measure, and which of them need doubled precision. Those come last."""
     values, axes, _ = pairs
-    doubts = bounds.scatter_error(data.n_rows, data.size) * bounds.uncancelled(axes, data.diagonal)
+    doubts = bounds.scatter_error(A.depth, A.size) * bounds.uncancelled(axes, A.diagonal)
     suspects = np.flatnonzero((doubts >= TOLERANCE * values) | ~pairs.is_settled | trusts_none)
     # Plain scores move λ by 2ν√λ, which may take up half the tolerance.
-    noise = bounds.noise_level(axes[suspects], data.diagonal)
+    noise = bounds.noise_level(axes[suspects], A.diagonal)
     is_doubled = 4 * noise > TOLERANCE * np.sqrt(values[suspects])
     order = np.argsort(is_doubled, kind="stable")
     return suspects[order], is_doubled[order]
@@ -79,33 +77,33 @@ def _are_harmless(pairs: Estimates, diagonal: Floats) -> bool:
     return cholesky_if_above(DenseProducts(in_units).gram() - np.diag(shares), 0.0) is not None
 
 
-def _look(data: Data, pairs: Estimates, suspects: Indices, n_doubled: int) -> np.ndarray:
+def _look(A: Matrix, pairs: Estimates, suspects: Indices, n_doubled: int) -> np.ndarray:
     """Measure the suspects' columns of H, and solve it in place. The rest is the diagonal `values`.
 
     Returns which doubts are under TOLERANCE × ν², so that such a pair is settled or else is noise.
     """
     values, axes, doubts = pairs
-    image, gram, squares, _ = data.score_products(axes[suspects].T, n_doubled)
+    image, gram, squares, _ = A.score_products(axes[suspects].T, n_doubled)
     coupling = matmul(axes, image)
     coupling[suspects], values[suspects] = gram, gram.diagonal()
 
-    rounding = bounds.column_rounding(axes, data.diagonal)
+    rounding = bounds.column_rounding(axes, A.diagonal)
     scales, score_errors = values.copy(), np.zeros(len(values))
     scales[suspects], doubts[suspects] = squares + np.square(rounding[suspects]), 0
     plain = suspects[: len(suspects) - n_doubled]
-    score_errors[plain] = bounds.score_roundings(data.size) * rounding[plain]
+    score_errors[plain] = bounds.score_roundings(A.size) * rounding[plain]
 
     involved = _turn_small_angles(coupling, pairs, suspects)
     H, places = np.diag(values[involved]), np.searchsorted(involved, suspects)
     H[:, places], H[places] = coupling[involved], coupling[involved].T
-    found = estimate(H, scales[involved], bounds.scatter_error(data.n_rows, len(H)), True)
+    found = estimate(H, scales[involved], bounds.scatter_error(A.depth, len(H)), True)
     values[involved], axes[involved] = found.values, matmul(found.axes, axes[involved])
 
     def carried(errors: Floats) -> Floats:
         """Errors in the old axes' scores add up, as squares, in the new ones'."""
         return np.sqrt(bounds.uncancelled(found.axes, np.square(errors[involved])))
 
-    lengths, noise = np.sqrt(found.values), bounds.noise_level(axes[involved], data.diagonal)
+    lengths, noise = np.sqrt(found.values), bounds.noise_level(axes[involved], A.diagonal)
     # An axis that sheds large loadings keeps their rounding, which only another look removes.
     smear = carried(rounding)
     slack = carried(score_errors) + np.where(smear > noise, smear, 0)

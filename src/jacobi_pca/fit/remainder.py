@@ -49,6 +49,7 @@ class Remainder:
         left = outside_span(self.scores, scores.T)
         if row_squares(left).sum() > _PROJECTION_ERROR**2 * np.square(probes).sum():
             return False
+        left = outside_span(self.scores, left)  # so that even u of it along the scores is gone
         parts = self.data.doubled_transposed_times(left.T) / self.lengths[:, None]
         return bool((np.square(parts) <= _PROJECTION_ERROR**2 * row_squares(left)).all())
 

@@ -122,33 +122,42 @@ def _iterate_on_scatter(
 
 def full(A: Matrix, G: Floats, data: Data, count: int, share: float | None = None) -> Spectrum:
     """Jacobi's method on all of G = AᵀA, and a second look at the data if that leaves a doubt."""
+    if data.is_rough:
+        return _with_axes(A, data, _rough_spectrum(A, G, count), count)
+    # Centred rows add up to 0. Lifted to the top, that null axis comes out first, and cleanly.
+    is_lifted = A is not data and data.needs_centring
+    if is_lifted:
+        G += np.outer(A.null_axes, A.null_axes * (2 * G.trace()))
     scales = G.diagonal() if A is data else np.maximum(G.diagonal(), A.diagonal)
-    if data.is_rough:  # the check afterwards sees only the pairs that are kept, not one hidden
-        values, axes = decompose_semidefinite(G)
-        hidden = scatter_error(A.depth, len(G), FLOAT32_ROUNDOFF) * scales.max()
-        if count > len(G) or values[count - 1] <= 2 * hidden:
-            raise TooRough
-        return _with_axes(A, data, Spectrum(values[values > 0], axes[values > 0]), count)
-
-    is_singular = A is not data and data.needs_centring
-    pairs = estimate(G, scales, scatter_error(A.depth, len(G)), is_singular)
-    max_rank = min(data.counts.n_positive - data.options.center, data.n_rows, len(G))
+    pairs = estimate(G, scales, scatter_error(A.depth, len(G)))
+    pairs = pairs.pick(slice(1, None)) if is_lifted else pairs
+    max_rank = min(data.counts.n_positive - data.options.center, data.n_rows, len(pairs.values))
     spectrum = _first(pairs, max_rank)
     if pairs.suffice(min(spectrum.count_for(share) if share else count, max_rank), max_rank):
         return _with_axes(A, data, spectrum, count, share)
     if A is data:
-        pairs = refine(data, pairs)
-    else:
-        if not share and 8 * count <= A.size:
-            with suppress(TooSlow):  # that holds a few rows, where a second look holds them all
-                plan = costs.on_data(data, data.size, count, of_rows=False)
-                return _iterate_on_data(data, data, count, plan.until(costs.wide_look(data)))
-        if (refined := refine_wide(data, pairs, scales)) is None:
-            if data.size > _FALLBACK_LIMIT:
-                raise _beyond_doubled_precision()
-            return full(data, data.scatter(), data, count, share)
-        pairs = refined
-    return _first(pairs, max_rank).without_noise(data.diagonal)
+        return _first(refine(data, pairs), max_rank).without_noise(data.diagonal)
+
+    if pairs.suit_plain_scores(scales):
+        return _with_axes(A, data, _first(refine(A, pairs), max_rank), count, share)
+    if not share and 8 * count <= A.size:
+        with suppress(TooSlow):  # that holds a few rows, where `refine_wide` holds them all
+            plan = costs.on_data(data, data.size, count, of_rows=False)
+            return _iterate_on_data(data, data, count, plan.until(costs.wide_look(data)))
+    if (refined := refine_wide(data, pairs, scales)) is not None:
+        return _first(refined, max_rank).without_noise(data.diagonal)
+    if data.size > _FALLBACK_LIMIT:
+        raise _beyond_doubled_precision()
+    return full(data, data.scatter(), data, count, share)
+
+
+def _rough_spectrum(A: Matrix, G: Floats, count: int) -> Spectrum:
+    """The check afterwards sees only the pairs that are kept, so none may be hidden from it."""
+    values, axes = decompose_semidefinite(G)
+    hidden = scatter_error(A.depth, len(G), FLOAT32_ROUNDOFF) * G.diagonal().max()
+    if count > len(G) or values[count - 1] <= 2 * hidden:
+        raise TooRough
+    return Spectrum(values[values > 0], axes[values > 0])
 
 
 def _first(pairs: Estimates, count: int) -> Spectrum:

@@ -27,8 +27,8 @@ def refine_wide(data: Data, pairs: Estimates, scales: Floats) -> Estimates | Non
     gain, strips = data.gain, slabs(data.size, data.n_rows)
     # Under the rounding of the shortest column, a variance is noise whatever its axis.
     least_noise = 4 * UNIT_ROUNDOFF**2 * data.diagonal.min()
-    pairs = _without_mean(pairs, data.mean_direction)
-    turn, is_doubled = pairs.axes * data.root_weights, _needs_doubling(pairs, scales)
+    turn = project_out(data.mean_direction, pairs.axes)[0] * data.root_weights
+    is_doubled = _needs_doubling(pairs, scales)
     Z: list[Doubled] = []  # a strip at a time, and without the gains
     for _ in range(_MAX_TURNS):
         H = np.zeros((len(turn), len(turn)))
@@ -65,26 +65,12 @@ def _is_above_floor(pairs: Estimates, diagonal: Floats) -> bool:
     return True
 
 
-def _without_mean(pairs: Estimates, direction: Floats) -> Estimates:
-    """Centred rows add up to 0. Reflect that combination onto the nearest axis, and drop it."""
-    if len(direction) == 0:
-        return pairs
-    normal = matmul(pairs.axes, direction.T)
-    nearest = int(np.abs(normal).argmax())
-    normal[nearest] += np.sign(normal[nearest])
-    normal /= np.sqrt(np.square(normal).sum())
-    reflected = pairs.axes - 2 * normal * matmul(normal.T, pairs.axes)
-    pairs = pairs._replace(axes=project_out(direction, reflected)[0])
-    return pairs.pick(np.arange(len(normal)) != nearest)
-
-
 def _needs_doubling(pairs: Estimates, scales: Floats) -> np.ndarray:
     """A row's plain rounding passes to any row that it is later taken from, so it has to be small
     beside them all. That is so if no row cancels far, or if this one is among the longest.
     """
-    least = np.sqrt((pairs.values - pairs.doubts).clip(min=0))
-    if (4 * bounds.noise_level(pairs.axes, scales) <= TOLERANCE * least).all():
-        return np.zeros(len(least), dtype=bool)
+    if pairs.suit_plain_scores(scales):
+        return np.zeros(len(pairs.values), dtype=bool)
     return TOLERANCE * pairs.values < pairs.doubts.max()
 
 
