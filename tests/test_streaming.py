@@ -88,6 +88,10 @@ def test_well_conditioned_batches_that_drift_along_a_diagonal(rng, step):
     assert_keeps_batch_promise(feed(PCA(), batches), np.vstack(batches))
 
 
+def test_a_rare_stream_whose_roundings_add_up_along_a_null_axis():
+    test_structured_batches_keep_the_promise(1500, "subtotals", 13)
+
+
 def test_a_long_stream_of_single_rows_gathers_no_error(rng):
     table = hard(rng, 3000, 4, ["offset", "mixed_units", "duplicate"])
     assert_keeps_batch_promise(feed(PCA(), table[:, None]), table)

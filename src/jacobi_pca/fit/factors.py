@@ -1,9 +1,10 @@
 """A few rows with the scatter of a batch: what a summary keeps once the batch is gone.
 
 Rounding such rows changes each column by u times its length. That is harmless, except to an exact
-relation across units: if total = revenue + count, it changes the count by u times the revenue. So
-where the spreads are far apart, the rows and the mean are held in doubled precision, and are true
-to the data along every axis on which columns cancel.
+relation across units: if total = revenue + count, it changes the count by u times the revenue. And
+over many batches, the roundings can add up to a variance where there is none. So where spreads
+are far apart, or columns are dependent, the rows and the mean are held in doubled precision, and
+are true to the data along every axis on which columns cancel.
 """
 
 from typing import Any, NamedTuple
@@ -44,7 +45,7 @@ def centred_rows(data: Data, table: Any) -> tuple[tuple[Piece, ...], Mean]:
             pieces.append(Piece(high[kept], weights[slab][kept], low[kept]))
         else:
             pieces.append(Piece(centred.rows()[kept], weights[slab][kept]))
-    if not (is_doubled and data.needs_centring):
+    if not data.needs_centring:
         return tuple(pieces), mean
 
     # The mean of the centred rows is the error of the mean that centred them.
@@ -53,9 +54,8 @@ def centred_rows(data: Data, table: Any) -> tuple[tuple[Piece, ...], Mean]:
         shares = row_weights[None] / data.counts.total
         high, low = DenseProducts(rows, tails=tails).doubled_combinations(shares)
         error = error.plus(high[0]).plus(low[0])
-    for piece in pieces:
-        assert piece.tails is not None
-        piece.tails[:] -= error.rounded
+    for rows, _, tails in pieces:
+        (rows if tails is None else tails)[:] -= error.rounded
     return tuple(pieces), mean.plus(error.rounded)
 
 
@@ -68,7 +68,8 @@ def factor(data: Data) -> tuple[tuple[Piece, ...], Mean]:
     rows, tails, mean = np.zeros((len(root), data.n_features)), None, data.mean
     deviations = data.column_deviations()[data.varying]
     rows[:, data.varying] = root * deviations
-    if values is not None and _has_units_far_apart(data):
+    is_singular = len(root) < data.size <= data.n_rows
+    if values is not None and (is_singular or _has_units_far_apart(data)):
         tails, step = np.zeros_like(rows), np.zeros(data.n_features)
         axes = root / np.sqrt(values)[:, None]
         if data.size > data.n_rows:
