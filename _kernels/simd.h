@@ -8,10 +8,12 @@
 typedef float real;
 typedef int32_t real_bits;
 #define EXPONENT_BITS 0x7f800000
+#define LOW_HALF_BITS 12
 #else
 typedef double real;
 typedef int64_t real_bits;
 #define EXPONENT_BITS 0x7ff0000000000000
+#define LOW_HALF_BITS 27
 #endif
 
 /* What fits in registers (32 with AVX-512, else 16): TILE_ROWS x TILE_VECTORS sums of a matrix
@@ -75,14 +77,18 @@ static inline vec vmin(vec a, vec b) { return if_greater(b, a, a, b); }
 
 /* ab is exactly rounded_product + product_error. Where a multiply-add is fused, the product is
  * spelled as one, so that the compiler cannot fuse it again with the sum that follows. Elsewhere
- * the factors are split into halves of 26 bits, whose products are exact (Dekker, 1971). */
+ * the factors are split into halves whose products are exact (Dekker, 1971). */
 #if !defined(FLOAT32_LANES) && (defined(__FMA__) || defined(__aarch64__) || defined(__FP_FAST_FMA))
 static inline vec product_error(vec a, vec b, vec product) {
     EACH_LANE(vec, fma(lane(a, i), lane(b, i), -lane(product, i)));
 }
 static inline vec rounded_product(vec a, vec b) { return product_error(a, b, splat(-0.0)); }
 #else
-static inline vec top_half(vec x) { return from_bits((bits_of(x) + (1 << 26)) & -(1 << 27)); }
+static inline vec truncated(vec x, int n_bits) { return from_bits(bits_of(x) & -(1 << n_bits)); }
+static inline vec top_half(vec x) {  /* rounded: up, if the first bit that it drops is set */
+    vec longer = truncated(x, LOW_HALF_BITS - 1);
+    return longer + (longer - truncated(x, LOW_HALF_BITS));
+}
 static inline vec product_error(vec a, vec b, vec product) {
     vec a1 = top_half(a), a2 = a - a1, b1 = top_half(b), b2 = b - b1;
     return (((a1 * b1 - product) + a1 * b2) + a2 * b1) + a2 * b2;
