@@ -1,6 +1,7 @@
 """What the routes know of the data: the matrix A, through a few products."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -153,7 +154,7 @@ class Data(Matrix):
     def depth(self) -> int:
         return self.weights.n_rows
 
-    @property
+    @cached_property
     def root_weights(self) -> Floats:
         return np.ones(self.n_rows) if self.weights.roots is None else self.weights.roots
 

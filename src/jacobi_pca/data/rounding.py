@@ -9,8 +9,8 @@ import numpy as np
 
 from ..arrays import Floats, is_sparse, roundoff_of, slabs
 
-# One rounding moves a value x by at most u|x|. Adding up m shares moves it by about u√m / 5 at the
-# root mean square, so this many cover a total of 400 terms, or of far more if they go in pairs.
+# One rounding moves a value x by at most u|x|. Adding up m shares moves it by about u√m / 4 at the
+# root mean square, so this many cover a total of 250 terms, or of far more if they go in pairs.
 _ROUNDINGS = 4
 
 

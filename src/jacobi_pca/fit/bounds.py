@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import UNIT_ROUNDOFF, Floats
 from ..eigen.basis import outside_span, unit_vectors
 from ..native.dense import roundings_in_sum
+from ..residuals import row_squares
 
 # A relative error is accepted up to half of what is promised: of each variance, and of the sum of
 # those left out. The other half is a margin, for what the doubts leave out or only model.
@@ -59,7 +60,7 @@ def reach(axes: Floats, diagonal: Floats) -> float:
     outside = 1 - np.einsum("ij,ij->j", axes, axes)
     if len(cancelled := np.flatnonzero(outside < 0.5)):
         units = outside_span(axes, unit_vectors(cancelled, len(diagonal)), np.sqrt(diagonal))
-        outside[cancelled] = np.einsum("ij,ij->i", units, units)
+        outside[cancelled] = row_squares(units)
     return float(np.sqrt((outside * diagonal).sum()))
 
 
