@@ -1,11 +1,16 @@
 # One step of the one-sided Jacobi method, on one or two blocks of LANES columns.
 #
 # Rotating columns x_p and x_q until they are orthogonal is Jacobi's rotation of XᵀX. So a step
-# forms that small Gram matrix, finds all its rotations there, and only then applies them to the
-# long columns, in one pass. In round r, column i is paired with column i ^ r: the pairs of a
-# round are disjoint, and fill a vector.
+# forms that small matrix of dot products, finds all its rotations there, and only then applies
+# them to the long columns, in one pass. In round r, column i is paired with column i ^ r: the pairs
+# of a round are disjoint, and fill a vector. With four lanes, the partners are:
+#
+#     round 0:  0 1 2 3    (only across two blocks)        round 2:  2 3 0 1
+#     round 1:  1 0 3 2                                    round 3:  3 2 1 0
 #
 # A block stores its columns interleaved: block[k * LANES + i] is the k-th vector of column i.
+# Lane j of dots[(a * n_blocks + b) * LANES + i] is column i of block a times column j of block b.
+# The partners of block a's columns are in block `other - a`, where other = n_blocks - 1.
 
 from simd cimport (
     APPLY_DEPTH, DOT_COLUMNS, DOT_ROWS, LANES, blend, exchange, if_greater, lane, reload_memory,
@@ -13,13 +18,26 @@ from simd cimport (
 )
 
 
-cdef enum:
-    APPLY_GROUP = 4  # columns of each block that are rotated in registers at once
-    DOT_LENGTH = 128 // LANES  # vectors of each column that stay in the first-level cache meanwhile
-
-# Columns count as orthogonal when their `slant` is below this.
+# Columns count as orthogonal when their `slant` is at most this. A cosine is itself measured with
+# an error of a few u, so a much lower limit would never be met. Cosines of at most ε between d
+# columns move an eigenvalue by a relative (d - 1) ε at most (Demmel and Veselić, 1992): that is
+# 3.6e-11 at the largest size, 20,000, and the fit allows 5e-11.
 cdef double ORTHOGONAL = 16 * UNIT_ROUNDOFF
+# By the definition of `slant`, no two scores then have a correlation over GRADING × ORTHOGONAL,
+# which is 7.3e-12. A lower GRADING would only cost more sweeps.
 cdef double GRADING = 2.0 ** 12
+
+
+cdef struct Round:
+    # Column x of each block becomes c (x - t y), where y is its partner.
+    vec t[2]
+    vec c[2]
+
+
+cdef struct Owed:
+    # What each long column has yet to be multiplied by, and 1 over that.
+    vec scales[2]
+    vec inverses[2]
 
 
 cdef struct Rotations:
@@ -96,71 +114,93 @@ cdef inline vec slant(const vec* dots, vec p_squares, vec q_squares, bint same) 
 
 
 cdef inline void find_rotations(
-    vec* gram, int n_blocks, Rotations* rotations, Progress* progress
+    vec* dots, int n_blocks, Rotations* rotations, Progress* progress
 ) noexcept nogil:
-    """Run the rounds on the Gram matrix: pairs within one block, or pairs across two.
-
-    gram[(a * n_blocks + b) * LANES + i] holds the products of column i of block a with block b.
-    """
-    cdef int other = n_blocks - 1, r, a, b, i
+    """Run the rounds on the dot products: pairs within one block, or pairs across two."""
     cdef vec squares[2]
-    cdef vec t[2]
-    cdef vec c[2]
+    cdef Round turn
+    cdef Owed owed
+    cdef int r, a
+    for a in range(n_blocks):
+        squares[a] = diagonal(&dots[a * 3 * LANES], 0)
+        owed.scales[a] = owed.inverses[a] = splat(1)
+    for r in range(1 if n_blocks == 1 else 0, LANES):
+        choose_angles(dots, squares, n_blocks, r, &turn, progress)
+        record_multipliers(&turn, n_blocks, r, &owed, rotations.multipliers[r])
+        rotate_dots(&turn, n_blocks, r, dots)
+    for a in range(n_blocks):
+        rotations.scales[a] = owed.scales[a]
+
+
+cdef inline void choose_angles(
+    const vec* dots, vec* squares, int n_blocks, int r, Round* turn, Progress* progress
+) noexcept nogil:
+    """Step 1: the rotation that makes each column x orthogonal to its partner y.
+
+    It is Jacobi's rotation for [[x·x, x·y], [x·y, y·y]], and leaves x·x - t x·y as the new x·x.
+    """
+    cdef int other = n_blocks - 1
+    cdef vec xy = diagonal(&dots[other * LANES], r)
+    cdef vec t = tangent(squares[0], exchange(squares[other], r), xy, ORTHOGONAL / 2)
+    progress.tangent = vmax(progress.tangent, vabs(t))
+    turn.t[other] = -exchange(t, r)  # the partner turns the opposite way
+    turn.t[0] = t if other else blend(t, turn.t[0], highest_bit(r))
+    turn.c[0] = cosine(turn.t[0])
+    turn.c[other] = exchange(turn.c[0], r)
+    squares[0] -= turn.t[0] * xy
+    if other:
+        squares[1] -= turn.t[1] * exchange(xy, r)
+
+
+cdef inline void record_multipliers(
+    const Round* turn, int n_blocks, int r, Owed* owed, vec* multipliers
+) noexcept nogil:
+    """Step 2: the same rotations in the form that the long columns take (Anda and Park, 1994).
+
+    That is two multiply-adds in place, for the column x that goes first and its partner y:
+
+        x ← x - t y, to be scaled by c;    y ← y + t c² x, to be scaled by 1 / c.
+
+    The scaling waits until the last round, so each multiplier allows for the scales still owed.
+    """
+    cdef int other = n_blocks - 1, a
+    cdef vec c, secant, goes_first
+    for a in range(n_blocks):
+        multipliers[a] = -turn.t[a] * exchange(owed.scales[other - a], r) * owed.inverses[a]
+    for a in range(n_blocks):
+        c = turn.c[a]
+        secant = c * (splat(1) + turn.t[a] * turn.t[a])  # 1 / c, with no division
+        goes_first = splat(1 - a) if other else blend(splat(1), splat(0), highest_bit(r))
+        multipliers[a] *= if_greater(goes_first, splat(0), splat(1), c * c)
+        owed.scales[a] *= if_greater(goes_first, splat(0), c, secant)
+        owed.inverses[a] *= if_greater(goes_first, splat(0), secant, c)
+
+
+cdef inline void rotate_dots(const Round* turn, int n_blocks, int r, vec* dots) noexcept nogil:
+    """Step 3: dots ← Jᵀ dots J, which the turned columns will have: first rows, then columns."""
+    cdef int other = n_blocks - 1, a, b, i
     cdef vec s[2]
-    cdef vec scales[2]
-    cdef vec inverses[2]
     cdef vec turned[4 * LANES]
-    cdef vec dots, tangents, secant_squared, leads
     for a in range(n_blocks):
-        squares[a] = diagonal(&gram[a * 3 * LANES], 0)
-        scales[a] = inverses[a] = splat(1)
-    for r in range(1 - other, LANES):
-        dots = diagonal(&gram[other * LANES], r)
-        tangents = tangent(squares[0], exchange(squares[other], r), dots, ORTHOGONAL / 2)
-        progress.tangent = vmax(progress.tangent, vabs(tangents))
-        # Each column becomes c (x - t partner). The partner's t has the opposite sign.
-        t[other] = -exchange(tangents, r)
-        t[0] = tangents if other else blend(tangents, t[0], highest_bit(r))
-        c[0] = cosine(t[0])
-        c[other] = exchange(c[0], r)
-        squares[0] -= t[0] * dots
-        if other:
-            squares[1] -= t[1] * exchange(dots, r)
-
-        # The long columns are rotated in place, by two multiply-adds (Anda and Park, 1994):
-        #     x ← x - t y, to be scaled by c;    y ← y + t c² x, to be scaled by 1 / c.
-        # The scales are gathered here, and the multipliers allow for those still owed.
-        for a in range(n_blocks):
-            s[a] = t[a] * c[a]
-            rotations.multipliers[r][a] = -t[a] * exchange(scales[other - a], r) * inverses[a]
-        for a in range(n_blocks):
-            secant_squared = splat(1) + t[a] * t[a]
-            leads = splat(1 - a) if other else blend(splat(1), splat(0), highest_bit(r))
-            rotations.multipliers[r][a] *= if_greater(leads, splat(0), splat(1), c[a] * c[a])
-            scales[a] *= if_greater(leads, splat(0), c[a], c[a] * secant_squared)
-            inverses[a] *= if_greater(leads, splat(0), c[a] * secant_squared, c[a])
-
-        # gram ← Jᵀ gram J: first its rows, then its columns.
-        for a in range(n_blocks):
-            for b in range(n_blocks):
-                for i in range(LANES):
-                    turned[(a * n_blocks + b) * LANES + i] = (
-                        splat(lane(c[a], i)) * gram[(a * n_blocks + b) * LANES + i]
-                        - splat(lane(s[a], i))
-                        * gram[((other - a) * n_blocks + b) * LANES + (i ^ r)]
-                    )
-        for a in range(n_blocks):
-            for b in range(n_blocks):
-                for i in range(LANES):
-                    gram[(a * n_blocks + b) * LANES + i] = (
-                        c[b] * turned[(a * n_blocks + b) * LANES + i]
-                        - s[b] * exchange(turned[(a * n_blocks + other - b) * LANES + i], r)
-                    )
+        s[a] = turn.t[a] * turn.c[a]
     for a in range(n_blocks):
-        rotations.scales[a] = scales[a]
+        for b in range(n_blocks):
+            for i in range(LANES):
+                turned[(a * n_blocks + b) * LANES + i] = (
+                    splat(lane(turn.c[a], i)) * dots[(a * n_blocks + b) * LANES + i]
+                    - splat(lane(s[a], i)) * dots[((other - a) * n_blocks + b) * LANES + (i ^ r)]
+                )
+    for a in range(n_blocks):
+        for b in range(n_blocks):
+            for i in range(LANES):
+                dots[(a * n_blocks + b) * LANES + i] = (
+                    turn.c[b] * turned[(a * n_blocks + b) * LANES + i]
+                    - s[b] * exchange(turned[(a * n_blocks + other - b) * LANES + i], r)
+                )
 
 
 cdef inline int highest_bit(int r) noexcept nogil:
+    """The bit that is set in the higher of i and i ^ r, and clear in the lower."""
     return 4 if r >= 4 else (2 if r >= 2 else 1)
 
 
@@ -223,37 +263,37 @@ cdef inline void apply_rotations(
         apply_to_vectors(&p[k * LANES], &q[k * LANES], n_blocks, 1, rotations)
 
 
-cdef void rotate_within(vec* p, Py_ssize_t length, vec* gram, Progress* progress) noexcept nogil:
-    """Rotate each pair of columns in a block, and leave the block's Gram matrix in `gram`."""
+cdef void rotate_within(vec* p, Py_ssize_t length, vec* dots, Progress* progress) noexcept nogil:
+    """Rotate each pair of columns in a block, and leave their dot products in `dots`."""
     cdef Rotations rotations
-    dot_products(p, p, length, gram)
-    cdef vec squares = diagonal(gram, 0)
-    cdef vec worst = slant(gram, squares, squares, True)
+    dot_products(p, p, length, dots)
+    cdef vec squares = diagonal(dots, 0)
+    cdef vec worst = slant(dots, squares, squares, True)
     if largest_lane(worst) > ORTHOGONAL:
         progress.slant = vmax(progress.slant, worst)
-        find_rotations(gram, 1, &rotations, progress)
+        find_rotations(dots, 1, &rotations, progress)
         apply_rotations(p, p, 1, length, &rotations)
 
 
 cdef void rotate_across(
-    vec* p, vec* q, Py_ssize_t length, vec* p_gram, vec* q_gram, Progress* progress
+    vec* p, vec* q, Py_ssize_t length, vec* p_dots, vec* q_dots, Progress* progress
 ) noexcept nogil:
-    """Rotate each column of p with each column of q, and keep their Gram matrices current."""
+    """Rotate each column of p with each column of q, and keep their own dot products current."""
     cdef Rotations rotations
-    cdef vec gram[4 * LANES]
+    cdef vec dots[4 * LANES]
     cdef int i
-    dot_products(p, q, length, &gram[LANES])
-    cdef vec worst = slant(&gram[LANES], diagonal(p_gram, 0), diagonal(q_gram, 0), False)
+    dot_products(p, q, length, &dots[LANES])
+    cdef vec worst = slant(&dots[LANES], diagonal(p_dots, 0), diagonal(q_dots, 0), False)
     if largest_lane(worst) <= ORTHOGONAL:
         return
     progress.slant = vmax(progress.slant, worst)
     for i in range(LANES):
-        gram[i] = p_gram[i]
-        gram[2 * LANES + i] = gram[LANES + i]
-        gram[3 * LANES + i] = q_gram[i]
-    transpose_square(&gram[2 * LANES])
-    find_rotations(gram, 2, &rotations, progress)
+        dots[i] = p_dots[i]
+        dots[2 * LANES + i] = dots[LANES + i]
+        dots[3 * LANES + i] = q_dots[i]
+    transpose_square(&dots[2 * LANES])
+    find_rotations(dots, 2, &rotations, progress)
     for i in range(LANES):
-        p_gram[i] = gram[i]
-        q_gram[i] = gram[3 * LANES + i]
+        p_dots[i] = dots[i]
+        q_dots[i] = dots[3 * LANES + i]
     apply_rotations(p, q, 2, length, &rotations)

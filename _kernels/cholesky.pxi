@@ -8,18 +8,13 @@ from libc.math cimport fabs, sqrt
 from simd cimport LANES, splat, vec
 
 
-cdef enum:
-    CORNER_STEP = 8  # a multiple of LANES and TILE_ROWS
-    CHOLESKY_PANEL = 32  # rows of R between updates of the rest; a multiple of CORNER_STEP
-
-
 cdef inline void swap(double* x, double* y) noexcept nogil:
     x[0], y[0] = y[0], x[0]
 
 
 @cython.final
 cdef class Cholesky:
-    """The factor of scale A + shift I. Rows 0 to rank - 1 of the upper triangle become R."""
+    """The factor of scale (A + diag(shifts)). Rows 0 to rank - 1 of the upper triangle become R."""
 
     cdef Arena arena
     cdef double* a
@@ -32,7 +27,11 @@ cdef class Cholesky:
     cdef readonly Py_ssize_t size, rank
     cdef readonly double scale  # 0 if the matrix is refused
 
-    def __cinit__(self, const double[:, ::1] matrix, double asymmetry_allowed):
+    def __cinit__(
+        self, const double[:, ::1] matrix, const double[:] shifts, double asymmetry_allowed
+    ):
+        require(matrix.shape[1] == matrix.shape[0])
+        require(shifts is None or shifts.shape[0] == matrix.shape[0])
         self.size = matrix.shape[0]
         self.width = padded_width(self.size)
         self.tolerance = (8 + sqrt(self.size)) * DBL_EPSILON
@@ -49,19 +48,16 @@ cdef class Cholesky:
             self.scale = load_symmetric(
                 &matrix[0, 0], self.size, asymmetry_allowed, self.a, self.width, 1
             )
+        if self.scale != 0:
+            self.factor(shifts)
 
-    def add_to_diagonal(self, const double[:] shifts):
-        cdef Py_ssize_t j
-        require(shifts.shape[0] == self.size)
-        for j in range(self.size):
-            self.a[j * self.width + j] += self.scale * shifts[j]
-
-    def factor(self, double shift):
+    cdef factor(self, const double[:] shifts):
         cdef Py_ssize_t j
         cdef bint more = True
         for j in range(self.size):
             self.order[j] = j
-            self.a[j * self.width + j] += shift
+            if shifts is not None:
+                self.a[j * self.width + j] += self.scale * shifts[j]
             self.original[j] = self.remaining[j] = self.a[j * self.width + j]
         while more:
             with nogil:
@@ -77,7 +73,7 @@ cdef class Cholesky:
                 rows[i, self.order[j]] = self.a[i * self.width + j] if j >= i else 0
 
     def trailing_norm(self):
-        """The 1-norm of the part not factored: before `factor` all of A, and after it the error."""
+        """The 1-norm of the part not factored."""
         cdef Py_ssize_t i, j
         cdef double norm = 0, total
         for j in range(self.rank, self.size):

@@ -9,7 +9,7 @@ from simd cimport real
 
 
 cdef struct Kind:
-    Py_ssize_t size  # in bytes
+    Py_ssize_t n_bytes
     bint is_float
     bint is_signed
     bint is_boolean
@@ -82,23 +82,23 @@ cdef void convert_line(const number* x, const Line* line, real* out) noexcept no
 
 cdef void read_native(Kind kind, const Line* line, real* out) noexcept nogil:
     cdef Py_ssize_t i
-    if kind.is_float and kind.size == 8:
+    if kind.is_float and kind.n_bytes == 8:
         convert_line(<const double*>line.start, line, out)
     elif kind.is_float:
         convert_line(<const float*>line.start, line, out)
-    elif kind.is_signed and kind.size == 8:
+    elif kind.is_signed and kind.n_bytes == 8:
         convert_line(<const int64_t*>line.start, line, out)
-    elif kind.is_signed and kind.size == 4:
+    elif kind.is_signed and kind.n_bytes == 4:
         convert_line(<const int32_t*>line.start, line, out)
-    elif kind.is_signed and kind.size == 2:
+    elif kind.is_signed and kind.n_bytes == 2:
         convert_line(<const int16_t*>line.start, line, out)
     elif kind.is_signed:
         convert_line(<const int8_t*>line.start, line, out)
-    elif kind.size == 8:
+    elif kind.n_bytes == 8:
         convert_line(<const uint64_t*>line.start, line, out)
-    elif kind.size == 4:
+    elif kind.n_bytes == 4:
         convert_line(<const uint32_t*>line.start, line, out)
-    elif kind.size == 2:
+    elif kind.n_bytes == 2:
         convert_line(<const uint16_t*>line.start, line, out)
     else:
         convert_line(<const uint8_t*>line.start, line, out)
@@ -109,10 +109,10 @@ cdef void read_native(Kind kind, const Line* line, real* out) noexcept nogil:
 cdef double from_half(uint16_t bits) noexcept nogil:
     """IEEE binary16: a sign, 5 bits of exponent and 10 of fraction."""
     cdef int exponent = bits >> 10 & 31, fraction = bits & 1023
-    cdef double size = ldexp(fraction + 1024 if exponent else 2 * fraction, exponent - 25)
+    cdef double magnitude = ldexp(fraction + 1024 if exponent else 2 * fraction, exponent - 25)
     if exponent == 31:
-        size = NAN if fraction else INFINITY
-    return -size if bits >> 15 else size
+        magnitude = NAN if fraction else INFINITY
+    return -magnitude if bits >> 15 else magnitude
 
 
 cdef void read_line(Kind kind, const Line* line, real* out) noexcept nogil:
@@ -125,10 +125,10 @@ cdef void read_line(Kind kind, const Line* line, real* out) noexcept nogil:
     cdef const char* stored
     cdef Py_ssize_t i, byte
     for i in range(line.length):
-        stored = <const char*>line.start + kind.size * (line.offsets[i] if line.offsets else i)
-        for byte in range(min(kind.size, 8)):
-            (<char*>&held)[byte] = stored[kind.size - 1 - byte if kind.is_swapped else byte]
-        if kind.is_float and kind.size == 2:
+        stored = <const char*>line.start + kind.n_bytes * (line.offsets[i] if line.offsets else i)
+        for byte in range(min(kind.n_bytes, 8)):
+            (<char*>&held)[byte] = stored[kind.n_bytes - 1 - byte if kind.is_swapped else byte]
+        if kind.is_float and kind.n_bytes == 2:
             out[i] = from_half((<uint16_t*>&held)[0])
         else:
             one.origins = &line.origins[0 if line.one_origin else i]

@@ -6,10 +6,6 @@
 from simd cimport LANES, lane, real, splat, vec
 
 
-cdef enum:
-    DOUBLED_SIDE = 64  # of a square of C, whose two parts then fill 64 KiB
-
-
 @cython.final
 @cython.internal
 cdef class DoubledBlock:

@@ -1,4 +1,4 @@
-"""Jacobi's method for symmetric eigenproblems. Read rotation.pxi, then two_sided.pxi."""
+"""Jacobi's method for symmetric eigenproblems. Read rotation.pxi, then one_sided.pxi."""
 
 cdef enum Outcome:
     SOLVED = 0
@@ -6,6 +6,7 @@ cdef enum Outcome:
     NOT_CONVERGED = 2
 
 
+include "sizes.pxi"
 include "memory.pxi"
 include "shuffles.pxi"
 include "tile.pxi"

@@ -6,21 +6,17 @@ from libc.stdlib cimport calloc, free
 from simd cimport LANES, real, vec
 
 
-cdef enum:
-    CACHE_LINE = 64
+cdef inline Py_ssize_t round_up(Py_ssize_t length, Py_ssize_t multiple) noexcept nogil:
+    return (length + multiple - 1) // multiple * multiple
 
 
-cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t multiple) noexcept nogil:
-    return (count + multiple - 1) // multiple * multiple
-
-
-cdef inline Py_ssize_t padded_width(Py_ssize_t count) noexcept nogil:
+cdef inline Py_ssize_t padded_width(Py_ssize_t length) noexcept nogil:
     """A row length that fills whole cache lines, and an odd number if there are many.
 
     Rows a large power of two apart would all compete for the same few sets of the cache.
     """
     cdef Py_ssize_t per_line = CACHE_LINE // sizeof(real)
-    cdef Py_ssize_t lines = (count + per_line - 1) // per_line
+    cdef Py_ssize_t lines = (length + per_line - 1) // per_line
     return per_line * (lines | 1 if lines > 2 else lines)
 
 
@@ -31,10 +27,10 @@ cdef class Arena:
 
     cdef void* newest  # each allocation begins with a pointer to the one before
 
-    cdef void* zeros(self, Py_ssize_t count, size_t item_size) except NULL:
-        cdef void** allocation = <void**>calloc(count * item_size + 2 * CACHE_LINE, 1)
+    cdef void* zeros(self, Py_ssize_t length, size_t item_size) except NULL:
+        cdef void** allocation = <void**>calloc(length * item_size + 2 * CACHE_LINE, 1)
         if allocation == NULL:
-            raise MemoryError(f"cannot allocate {count * item_size:,} bytes of working memory")
+            raise MemoryError(f"cannot allocate {length * item_size:,} bytes of working memory")
         allocation[0] = self.newest
         self.newest = allocation
         return <char*>allocation + 2 * CACHE_LINE - <size_t>allocation % CACHE_LINE

@@ -13,17 +13,11 @@ from simd cimport (
 )
 
 
-cdef enum:
-    GROUP = 4  # vectors that are multiplied at once
-    GROUP_ROWS = TILE_ROWS * TILE_VECTORS // GROUP
-    STRETCH = 128 * LANES  # so much of each vector of a group stays in the first-level cache
-
-
 cdef struct Rows:
     # Entry (i, j) is start[i * step + j] - shift[j].
     const real* start
     const real* shift
-    Py_ssize_t step, count, length
+    Py_ssize_t step, height, length
 
 
 cdef struct Feed:
@@ -72,7 +66,7 @@ cdef inline void dot_tile(
     cdef Py_ssize_t i, c, j = start
     cdef Feed ahead = feed[0]  # a copy can stay in registers
     for i in range(GROUP_ROWS):
-        rows[i] = &a.start[min(first_row + i, a.count - 1) * a.step]
+        rows[i] = &a.start[min(first_row + i, a.height - 1) * a.step]
         for c in range(n_vectors):
             sums[i][c] = splat(0)
             if end == a.length and end % LANES:
@@ -105,7 +99,7 @@ cdef void add_dots(
         for group in range(round_up(count, GROUP) // GROUP):
             c = group * GROUP
             i = 0
-            while i < a.count:
+            while i < a.height:
                 if count - c > 2:  # as constants, these unroll the tile into registers
                     dot_tile(a, i, start, end, &tail, &v[c * v_width], v_width, 4, y + c, y_width,
                              feed)
@@ -128,7 +122,7 @@ cdef inline void sum_tile(
     for c in range(n_vectors):
         for k in range(n_across):
             sums[c][k] = splat(0)
-    for i in range(a.count):
+    for i in range(a.height):
         advance(&ahead, n_across)
         for k in range(n_across):
             values[k] = centred(&a.start[i * a.step], a.shift, j + k * LANES, tail)

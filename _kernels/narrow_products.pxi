@@ -36,7 +36,7 @@ cdef class Vectors:
             takes_gain = self.in_place or c >= self.n_plain
             for j in range(A.n_columns):
                 self.numbers[c * self.width + j] = V[j, c] * (A.gain[j] if takes_gain else 1)
-            for j in range(A.n_columns if self.in_place and A.has_constants else 0):
+            for j in range(A.n_columns if self.in_place and A.has_transform else 0):
                 offset += V[j, c] * A.remainder[j]
             self.offsets[c] = offset
 
@@ -95,20 +95,20 @@ cdef class Pass:
         cdef bint converts = self.in_place and self.block is not None  # that counts as a group
         cdef size_t n_loads = (n_groups + converts) * self.height * count_vectors(length)
         self.feed = Feed(<size_t>self.scores, 0)
-        if ahead.size and n_loads and length == self.A.n_columns:
-            self.feed = Feed(ahead.address, (ahead.size - 1) // n_loads + 1)
+        if ahead.n_bytes and n_loads and length == self.A.n_columns:
+            self.feed = Feed(ahead.address, (ahead.n_bytes - 1) // n_loads + 1)
         self.row = row
-        self.rows.count = min(self.height, end - row)
+        self.rows.height = min(self.height, end - row)
         if self.block is None:
             self.rows.start = <const real*>self.A.address(row, self.column)
         elif converts:
-            for i in range(self.rows.count):
+            for i in range(self.rows.height):
                 advance(&self.feed, count_vectors(length))
                 self.A.read_row(
                     row + i, self.column, length, &self.block.numbers[i * self.block.width]
                 )
         else:
-            self.A.load(self.block, row, self.rows.count, self.column, self.rows.length)
+            self.A.load(self.block, row, self.rows.height, self.column, self.rows.length)
 
     cdef inline double weighted(self, Py_ssize_t i, double score) noexcept nogil:
         return self.A.weigh(self.row + i, score) if self.in_place else score
@@ -119,18 +119,18 @@ cdef class Pass:
         memset(scores, 0, self.height * width * sizeof(double))
         add_dots(self.rows, V.numbers, V.width, V.n_plain, scores, width, &self.feed)
         if self.doubled is not None:
-            self.doubled.find(self.A, self.row, self.rows.count, &V.numbers[V.n_plain * V.width],
+            self.doubled.find(self.A, self.row, self.rows.height, &V.numbers[V.n_plain * V.width],
                               V.width, &scores[V.n_plain], width, &self.feed)
-            for i in range(self.rows.count if self.A.weighted else 0):
+            for i in range(self.rows.height if self.A.weighted else 0):
                 for c in range(V.n_plain, V.count):
                     scores[i * width + c] = self.A.weigh(self.row + i, scores[i * width + c])
-        for i in range(self.rows.count if V.in_place else 0):
+        for i in range(self.rows.height if V.in_place else 0):
             for c in range(V.count):
                 scores[i * width + c] = self.weighted(i, scores[i * width + c] - V.offsets[c])
 
     cdef void add_to_image(self) noexcept nogil:
         cdef Py_ssize_t width = self.factor.width, i, c
-        for i in range(self.rows.count):
+        for i in range(self.rows.height):
             for c in range(self.count):
                 self.factor.numbers[i * width + c] = self.weighted(i, self.scores[i * width + c])
                 self.totals[c] += self.factor.numbers[i * width + c]
@@ -143,7 +143,7 @@ cdef class Pass:
         cdef const real* remainder = &self.A.remainder[self.column]
         cdef double* sums
         cdef Py_ssize_t c, j
-        for c in range(self.count if self.in_place and self.A.has_constants else 0):
+        for c in range(self.count if self.in_place and self.A.has_transform else 0):
             sums = &self.image.numbers[c * self.image.width]
             for j in range(self.rows.length):
                 sums[j] = sums[j] * gain[j] - remainder[j] * self.totals[c]
@@ -163,7 +163,7 @@ def narrow_times(Source A, Vectors V, Py_ssize_t row, Py_ssize_t end, floating[:
         while row < end:
             reading.move_to(row, end, 1)
             reading.find_scores(V)
-            for i in range(reading.rows.count):
+            for i in range(reading.rows.height):
                 score = &reading.scores[i * reading.factor.width]
                 finite &= score[0] - score[0] == 0
                 for c in range(V.count):
@@ -183,7 +183,7 @@ def transposed_times(
     with nogil:
         while row < end and count:
             reading.move_to(row, end, 1)
-            for i in range(reading.rows.count):
+            for i in range(reading.rows.height):
                 for c in range(count):
                     reading.scores[i * reading.factor.width + c] = Y[row + i, c]
             reading.add_to_image()
@@ -191,31 +191,31 @@ def transposed_times(
     return reading.finished_image()
 
 
-def scatter_times(Source A, Vectors V, Py_ssize_t row, Py_ssize_t end, bint with_gram):
+def scatter_times(Source A, Vectors V, Py_ssize_t row, Py_ssize_t end, bint with_scores):
     """With B = A[row:end] and Y = BV: BᵀY; and if asked, the upper triangle of YᵀY, and Σ y √w."""
     cdef Pass reading = Pass(
         A, end - row, 0, A.n_columns, V.count, V.in_place, True, V.count - V.n_plain
     )
-    cdef Sums products = Sums(V.count, V.count) if with_gram else None
-    cdef Sums totals = Sums(1, V.count) if with_gram else None
+    cdef Sums products = Sums(V.count, V.count) if with_scores else None
+    cdef Sums totals = Sums(1, V.count) if with_scores else None
     cdef Py_ssize_t i, c
-    require(not (with_gram and V.in_place and A.weighted))  # the factor would be weighted twice
+    require(not (with_scores and V.in_place and A.weighted))  # the factor would be weighted twice
     with nogil:
         while row < end and V.count:
             reading.move_to(row, end, 2)
             reading.find_scores(V)
             reading.add_to_image()
-            if with_gram:
+            if with_scores:
                 multiply_add(
                     reading.factor.left_transposed(), reading.factor.right(), products.numbers,
-                    products.width, V.count, V.count, reading.rows.count, True, Lookahead(0, 0),
+                    products.width, V.count, V.count, reading.rows.height, True, Lookahead(0, 0),
                 )
-                for i in range(reading.rows.count):
+                for i in range(reading.rows.height):
                     for c in range(V.count):
                         totals.numbers[c] += A.weigh(
                             row + i, reading.scores[i * reading.factor.width + c]
                         )
             row += reading.height
-    if with_gram:
+    if with_scores:
         return reading.finished_image(), products.array, totals.array
     return (reading.finished_image(),)

@@ -2,6 +2,7 @@
 #
 # If A = XXᵀ and rotations J make the columns of XJ orthogonal, XJ = UΣ, then A = UΣ²Uᵀ. So the
 # squared lengths of the columns are the eigenvalues, and their directions are the eigenvectors.
+# `textbook.one_sided` is the plain twin, and eigen/one_sided.py runs the sweeps.
 
 from libc.math cimport sqrt
 
@@ -15,11 +16,11 @@ cdef class Columns:
     cdef Arena arena
     cdef vec* x
     cdef vec* unsorted  # where the columns were before the last `sort`
-    cdef vec* grams  # of each block with itself
+    cdef vec* dots  # the dot products of each block's columns with one another
     cdef double* squares  # of the columns' lengths, in descending order after `sort`
     cdef Py_ssize_t* sources  # which unsorted column has each of those
     cdef Py_ssize_t* places  # the row of X for each index of A, undoing the pivoting
-    cdef Py_ssize_t size, length, count
+    cdef Py_ssize_t size, length, rank
     cdef readonly Py_ssize_t n_blocks
 
     def __cinit__(self, Cholesky factor):
@@ -27,21 +28,21 @@ cdef class Columns:
         cdef Py_ssize_t i, k
         cdef vec* column
         self.size = factor.size
-        self.count = factor.rank
+        self.rank = factor.rank
         self.length = count_vectors(self.size)
-        self.n_blocks = count_vectors(self.count)
+        self.n_blocks = count_vectors(self.rank)
         self.arena = factor.arena
         self.x = <vec*>self.arena.zeros(
             self.n_blocks * (LANES * (self.length + 1) + 1), sizeof(vec)
         )
         self.unsorted = as_vectors(factor.a)
-        self.grams = self.x + self.n_blocks * LANES * self.length
-        self.squares = <double*>(self.grams + self.n_blocks * LANES)
-        self.places = <Py_ssize_t*>self.arena.zeros(self.size + self.count, sizeof(Py_ssize_t))
+        self.dots = self.x + self.n_blocks * LANES * self.length
+        self.squares = <double*>(self.dots + self.n_blocks * LANES)
+        self.places = <Py_ssize_t*>self.arena.zeros(self.size + self.rank, sizeof(Py_ssize_t))
         self.sources = self.places + self.size
         for i in range(self.size):
             self.places[factor.order[i]] = i
-        for i in range(self.count):
+        for i in range(self.rank):
             column = self.column(self.x, i)
             for k in range(i // LANES, self.length):
                 column[k * LANES] = as_vectors(&factor.a[i * factor.width])[k]
@@ -53,40 +54,28 @@ cdef class Columns:
     cdef inline vec* column(self, vec* blocks, Py_ssize_t index) noexcept nogil:
         return &blocks[index // LANES * LANES * self.length + index % LANES]
 
-    def orthogonalize(self, sweep, int max_sweeps):
-        """Sweep until the columns are orthogonal, and say whether they came to be.
-
-        sweep(reach) must do what `self.sweep` does, in any order, by calls of `rotate`.
-        """
-        cdef double slant, tangent
-        # Columns of like length are the slowest to part, so they get cheap sweeps of their own.
-        cdef Py_ssize_t near = self.n_blocks // 16 + 1 if self.n_blocks >= 12 else 0
-        for _ in range(max_sweeps):
-            if near:
-                self.sort()
-                sweep(near)
-            self.sort()
-            slant, tangent = sweep(self.n_blocks)
-            # A sweep leaves sums of products of the slants that it met and the angles it turned.
-            if slant * tangent * sqrt(self.count) <= ORTHOGONAL:
-                self.measure()
-                self.sort()
-                return self.has_lengths()
-        return False
-
     def sweep(self, Py_ssize_t reach):
-        """Rotate each pair of columns whose blocks are at most `reach` apart."""
-        return self.rotate(0, self.n_blocks, 0, self.n_blocks, reach)
+        """Rotate each pair of columns whose blocks are at most `reach` apart. Call `sort` first."""
+        return self.rotate_ranges(0, self.n_blocks, 0, self.n_blocks, reach)
 
-    cpdef tuple rotate(
+    def rotate(self, Py_ssize_t reach, ranges):
+        """The part of a sweep that pairs two ranges of blocks. A range meets itself first."""
+        (first, last), (other_first, other_last) = ranges
+        return self.rotate_ranges(first, last, other_first, other_last, reach)
+
+    def is_finished(self, double slant, double tangent):
+        """After a sweep that met no larger slant, and applied no larger tangent.
+
+        What is left between two columns is a sum of `rank` products of a slant and a tangent,
+        whose signs vary.
+        """
+        return slant * tangent * sqrt(self.rank) <= ORTHOGONAL
+
+    cdef tuple rotate_ranges(
         self, Py_ssize_t first, Py_ssize_t last, Py_ssize_t other_first, Py_ssize_t other_last,
         Py_ssize_t reach,
     ):
-        """The part of a sweep that pairs blocks first ≤ i < last with other_first ≤ j < other_last.
-
-        Each range must be paired with itself before any other. Returns the largest slant met, and
-        the largest tangent applied.
-        """
+        """Returns the largest slant met, and the largest tangent applied."""
         cdef Progress progress
         cdef Py_ssize_t i, j
         progress.slant = progress.tangent = splat(0)
@@ -94,15 +83,15 @@ cdef class Columns:
             if first == other_first:
                 for i in range(first, last):
                     self.fetch_sorted(i)
-                    rotate_within(self.block(i), self.length, &self.grams[i * LANES], &progress)
+                    rotate_within(self.block(i), self.length, &self.dots[i * LANES], &progress)
             for i in range(first, last):
                 for j in range(max(i + 1, other_first), min(other_last, i + reach + 1)):
                     rotate_across(self.block(i), self.block(j), self.length,
-                                  &self.grams[i * LANES], &self.grams[j * LANES], &progress)
+                                  &self.dots[i * LANES], &self.dots[j * LANES], &progress)
         return largest_lane(progress.slant), largest_lane(progress.tangent)
 
     cdef void measure(self) noexcept nogil:
-        """Put each column's squared length on the diagonal of its block's Gram matrix."""
+        """Put each column's squared length on the diagonal of its block's dot products."""
         cdef vec sums[LANES]
         cdef vec* block
         cdef Py_ssize_t index, i, k
@@ -114,14 +103,14 @@ cdef class Columns:
                 for i in range(LANES):
                     sums[i] += block[k * LANES + i] * block[k * LANES + i]
             for i in range(LANES):
-                self.grams[index * LANES + i] = splat(sum_lanes(sums[i]))
+                self.dots[index * LANES + i] = splat(sum_lanes(sums[i]))
 
-    cdef void sort(self) noexcept nogil:
+    cpdef sort(self):
         """Rank the columns, longest first (de Rijk, 1989). They move when they are next needed."""
         cdef Py_ssize_t i, j
         cdef double square
-        for i in range(self.count):  # by insertion, since they are nearly in order
-            square = lane(self.grams[i], i % LANES)
+        for i in range(self.rank):  # by insertion, since they are nearly in order
+            square = lane(self.dots[i], i % LANES)
             j = i
             while j > 0 and self.squares[j - 1] < square:
                 self.squares[j] = self.squares[j - 1]
@@ -134,7 +123,7 @@ cdef class Columns:
     cdef bint has_lengths(self) noexcept nogil:
         """NaN compares as neither large nor small, so it would otherwise pass for orthogonal."""
         cdef Py_ssize_t i
-        for i in range(self.count):
+        for i in range(self.rank):
             if not self.squares[i] > 0:
                 return False
         return True
@@ -142,7 +131,7 @@ cdef class Columns:
     cdef void fetch_sorted(self, Py_ssize_t index) noexcept nogil:
         cdef vec* block = self.block(index)
         cdef const vec* sources[LANES]
-        cdef Py_ssize_t n_columns = min(LANES, self.count - index * LANES), i, k
+        cdef Py_ssize_t n_columns = min(LANES, self.rank - index * LANES), i, k
         for i in range(n_columns):
             sources[i] = self.column(self.unsorted, self.sources[index * LANES + i])
         for k in range(self.length):
@@ -153,19 +142,22 @@ cdef class Columns:
                     block[k * LANES + i] = splat(0)
 
     def unpack(self, double[:] values, double[:, :] axes):
-        """After `orthogonalize`, write descending eigenvalues, and eigenvectors as rows."""
+        """Write descending eigenvalues, and eigenvectors as rows. Returns False if any is NaN."""
         cdef Py_ssize_t index, i, j, n_columns
         cdef vec inverse_lengths
         cdef const double* entries
+        self.measure()
+        self.sort()
         with nogil:
-            for i in range(self.count):
+            for i in range(self.rank):
                 values[i] = self.squares[i]
             for index in range(self.n_blocks):
                 self.fetch_sorted(index)
                 inverse_lengths = splat(1) / vsqrt(as_vectors(self.squares)[index])
-                n_columns = min(LANES, self.count - index * LANES)
+                n_columns = min(LANES, self.rank - index * LANES)
                 for j in range(self.size):
                     entries = as_numbers(&self.block(index)[self.places[j] // LANES * LANES])
                     entries += self.places[j] % LANES
                     for i in range(n_columns):
                         axes[index * LANES + i, j] = entries[i * LANES] * lane(inverse_lengths, i)
+        return self.has_lengths()

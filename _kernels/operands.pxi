@@ -7,11 +7,6 @@ from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from simd cimport LANES, add_to_doubles, real, splat, vec
 
 
-cdef enum:
-    BLOCK_BYTES = 128 * 1024  # of A at a time: it shares the second-level cache with the next
-    BLOCK_MULTIPLE = 16  # of LANES, TILE_ROWS and PATCH_ROWS, on every CPU
-
-
 cdef Py_ssize_t rows_per_block(
     Py_ssize_t n_rows, Py_ssize_t n_columns, Py_ssize_t fewest
 ) noexcept:

@@ -1,12 +1,14 @@
 from jacobi_pca.arrays import Floats, Indices, Numbers
 
+TERMS_IN_PANEL: int
+
 class Source:
     n_rows: int
     n_columns: int
     def __init__(
         self,
         X: Numbers,
-        constants: Floats | None = None,
+        transform: tuple[Floats, ...] | None = None,
         columns: Indices | None = None,
         root_weights: Floats | None = None,
         tails: Floats | None = None,
@@ -35,7 +37,7 @@ def transposed_times(
     A: Source, Y: Floats, row: int, end: int, column: int, end_column: int
 ) -> Floats: ...
 def scatter_times(
-    A: Source, V: Vectors, row: int, end: int, with_gram: bool
+    A: Source, V: Vectors, row: int, end: int, with_scores: bool
 ) -> tuple[Floats, ...]: ...
 def doubled_rows(A: Source, high: Floats, low: Floats) -> None: ...
 def doubled_combinations(
@@ -43,16 +45,17 @@ def doubled_combinations(
 ) -> None: ...
 def move_toward(mean: Floats, other: Floats, share: float, step: Floats) -> None: ...
 def move_mean(mean: Floats, step: Floats) -> None: ...
-def guess_shift(sample: Numbers, constants: Floats, center: bool) -> int: ...
+def guess_shift(sample: Numbers, blank: tuple[Floats, ...], center: bool) -> int: ...
 def review(
     sums: Floats,
-    constants: Floats,
+    used: tuple[Floats, ...],
     inverse_weight: float,
     whole: bool,
     limit: float,
-    moments: Floats,
+    mean: tuple[Floats, ...],
+    centred_squares: Floats,
 ) -> str: ...
 def centre_scatter(
-    matrix: Floats, sums: Floats, inverse_weight: float, moments: Floats
+    matrix: Floats, sums: Floats, inverse_weight: float, squares: Floats
 ) -> None: ...
 def mirror(matrix: Floats) -> None: ...

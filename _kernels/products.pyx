@@ -6,11 +6,13 @@ The products with only a few vectors are in narrow_products.pxi, and those in do
 doubled_products.pxi.
 """
 
+include "sizes.pxi"
 include "memory.pxi"
 include "shuffles.pxi"
 include "tile.pxi"
 include "operands.pxi"
 include "convert.pxi"
+include "transform.pxi"
 include "source.pxi"
 include "shift.pxi"
 include "narrow.pxi"
@@ -21,9 +23,7 @@ include "narrow_products.pxi"
 from cython cimport floating
 from libc.string cimport memset
 
-
-cdef enum:
-    BLOCK_COLUMNS = 1024  # where a product may split the rows of A
+TERMS_IN_PANEL = PANEL_DEPTH
 
 
 def moments(Source A, Py_ssize_t row, Py_ssize_t end, Py_ssize_t column, Py_ssize_t end_column):

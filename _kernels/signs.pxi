@@ -7,7 +7,7 @@ cdef double TIED = 1 - 2.0 ** -30  # entries closer to the largest than this dif
 
 
 cdef double peak(const double[:, :] rows, Py_ssize_t i) noexcept nogil:
-    """The entry of a row that is largest in size; among ties, the first."""
+    """The entry of a row that is largest in magnitude; among ties, the first."""
     cdef Py_ssize_t j
     cdef double largest = 0
     for j in range(rows.shape[1]):

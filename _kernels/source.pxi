@@ -5,16 +5,11 @@ from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from simd cimport LANES, prefetch, real, splat, vabs, vec
 
 
-cdef enum:
-    PATCH_ROWS = 8  # rows centred together, while a column's constants are in registers
-
-
 @cython.final
 cdef class Source:
     """The matrix A[i, j] = root_weights[i] * ((X[i, columns[j]] * unit - shift) - remainder) * gain
 
-    It is never formed. `constants` has the rows unit, shift, remainder and gain, with an entry for
-    each of the columns. A unit is a power of two, so that the subtraction is the first rounding.
+    It is never formed. `transform` is a ColumnTransform with an entry for each of the columns.
     `tails`, if given, holds the low parts of X, which are added once the shift is off.
     """
 
@@ -24,7 +19,7 @@ cdef class Source:
     cdef const double[::1] root_weights
     cdef const double[:, :] tails
     cdef bint has_tails, is_long  # the second: X holds 64-bit integers
-    cdef bint weighted, column_major, all_columns, has_constants, is_rescaled
+    cdef bint weighted, column_major, all_columns, has_transform, is_rescaled
     cdef bint has_lane_type, has_plain_rows  # the second: a row of X can be loaded as it is
     cdef readonly Py_ssize_t n_rows, n_columns
     cdef Py_ssize_t row_step, column_step  # in elements
@@ -39,36 +34,37 @@ cdef class Source:
     cdef const Py_ssize_t[::1] columns
 
     def __cinit__(
-        self, X, const double[:, :] constants=None, const Py_ssize_t[::1] columns=None,
+        self, X, transform=None, const Py_ssize_t[::1] columns=None,
         const double[::1] root_weights=None, const double[:, :] tails=None,
     ):
         cdef Py_ssize_t j, width
+        cdef Transform given
         PyObject_GetBuffer(X, &self.view, PyBUF_STRIDES)
         dtype = X.dtype
         code = dtype.kind
         self.kind = Kind(
             self.view.itemsize, code == "f", code == "i", code == "b", not dtype.isnative, False
         )
-        if self.view.ndim != 2 or code not in "fiub" or self.kind.size > 8:
+        if self.view.ndim != 2 or code not in "fiub" or self.kind.n_bytes > 8:
             raise TypeError("X must be a 2-D array of real numbers")
         self.kind.is_native = not (
-            self.kind.is_swapped or <size_t>self.view.buf % self.kind.size
-            or (self.kind.is_float and self.kind.size == 2)
+            self.kind.is_swapped or <size_t>self.view.buf % self.kind.n_bytes
+            or (self.kind.is_float and self.kind.n_bytes == 2)
         )
         self.row_step = self.view.strides[0] // self.view.itemsize
         self.column_step = self.view.strides[1] // self.view.itemsize
         self.column_major = self.row_step == 1 and self.view.shape[0] > 1
         self.all_columns = columns is None
-        self.has_constants = constants is not None
+        self.has_transform = transform is not None
         self.has_lane_type = (
-            self.kind.is_native and self.kind.is_float and self.kind.size == sizeof(real)
+            self.kind.is_native and self.kind.is_float and self.kind.n_bytes == sizeof(real)
             and tails is None
         )
         self.has_plain_rows = (
             self.has_lane_type and self.all_columns and self.column_step == 1
             and not self.column_major and self.row_step >= self.view.shape[1]
         )
-        self.is_long = self.kind.size == 8 and not self.kind.is_float
+        self.is_long = self.kind.n_bytes == 8 and not self.kind.is_float
         self.has_tails = self.is_long or tails is not None
         self.tails = tails
         self.columns = columns
@@ -76,8 +72,8 @@ cdef class Source:
         self.root_weights = root_weights
         self.n_rows = self.view.shape[0]
         self.n_columns = self.view.shape[1] if columns is None else columns.shape[0]
-        if constants is not None:
-            require(constants.shape[0] == 4 and constants.shape[1] == self.n_columns)
+        if self.has_transform:
+            given = open_transform(transform, self.n_columns, False)
         require(root_weights is None or root_weights.shape[0] == self.n_rows)
         if tails is not None:
             require(tails.shape[0] == self.n_rows and tails.shape[1] == self.view.shape[1])
@@ -96,22 +92,22 @@ cdef class Source:
         self.mean_remainder = self.mean + width
         for j in range(self.n_columns):
             self.column_offsets[j] = (j if columns is None else columns[j]) * self.column_step
-            if constants is None:
+            if not self.has_transform:
                 self.unit[j] = self.gain[j] = 1
                 continue
-            self.unit[j] = constants[0, j]
-            self.is_rescaled |= constants[0, j] != 1
-            self.gain[j] = constants[3, j]
-            self.mean[j] = constants[1, j]
-            self.mean_remainder[j] = constants[2, j]
+            self.unit[j] = given.unit[j]
+            self.is_rescaled |= given.unit[j] != 1
+            self.gain[j] = given.gain[j]
+            self.mean[j] = given.shift[j]
+            self.mean_remainder[j] = given.remainder[j]
             if self.has_tails:
-                self.origins[j] = constants[1, j] / constants[0, j]
-                self.remainder[j] = constants[2, j] * constants[3, j]
+                self.origins[j] = given.shift[j] / given.unit[j]
+                self.remainder[j] = given.remainder[j] * given.gain[j]
             else:
-                self.shift[j] = constants[1, j]
+                self.shift[j] = given.shift[j]
                 # What float32 lanes cannot hold of the shift joins the remainder.
                 self.remainder[j] = (
-                    ((constants[1, j] - self.shift[j]) + constants[2, j]) * constants[3, j]
+                    ((given.shift[j] - self.shift[j]) + given.remainder[j]) * given.gain[j]
                 )
 
     def __dealloc__(self):
@@ -172,7 +168,7 @@ cdef class Source:
         """Columns are too far apart for the processor to foresee the next."""
         cdef size_t start = <size_t>self.address(row, self.column_offsets[column])
         cdef Py_ssize_t k
-        for k in range(n_rows * self.kind.size // CACHE_LINE + 1):
+        for k in range(n_rows * self.kind.n_bytes // CACHE_LINE + 1):
             prefetch(start + k * CACHE_LINE)
 
     cdef inline Line row_line(

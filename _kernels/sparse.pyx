@@ -1,5 +1,6 @@
 """Products with a matrix S in compressed sparse rows: SV, SᵀY and SᵀS."""
 
+include "sizes.pxi"
 include "memory.pxi"
 include "doubled.pxi"
 
@@ -13,11 +14,9 @@ ctypedef fused index:
     int64_t
 
 cdef enum:
-    GROUP = 8  # the dense factors come with a multiple of so many columns
-    GROUP_VECTORS = GROUP // LANES
-    AHEAD = 12  # entries between asking for a row of a dense factor and using it
+    GROUP_VECTORS = SPARSE_GROUP // LANES
 
-GROUP_COLUMNS = GROUP
+GROUP_COLUMNS = SPARSE_GROUP
 
 
 def times(
@@ -25,21 +24,22 @@ def times(
     const double[:, ::1] V, Py_ssize_t first_row, double[:, ::1] out,
 ):
     """out = S[first_row:first_row + len(out)] V."""
-    cdef Py_ssize_t i, group, entry, j, last = columns.shape[0] - 1
+    cdef Py_ssize_t i, group, entry, j, last = columns.shape[0] - 1, coming
     cdef vec sums[GROUP_VECTORS]
     cdef vec* factor
     with nogil:
         for i in range(out.shape[0]):
-            for group in range(V.shape[1] // GROUP):
+            for group in range(V.shape[1] // SPARSE_GROUP):
                 for j in range(GROUP_VECTORS):
                     sums[j] = splat(0)
                 for entry in range(starts[first_row + i], starts[first_row + i + 1]):
-                    prefetch(<size_t>&V[columns[min(entry + AHEAD, last)], group * GROUP])
-                    factor = as_vectors(&V[columns[entry], group * GROUP])
+                    coming = columns[min(entry + SPARSE_LEAD, last)]
+                    prefetch(<size_t>&V[coming, group * SPARSE_GROUP])
+                    factor = as_vectors(&V[columns[entry], group * SPARSE_GROUP])
                     for j in range(GROUP_VECTORS):
                         sums[j] += splat(values[entry]) * factor[j]
                 for j in range(GROUP_VECTORS):
-                    as_vectors(&out[i, group * GROUP])[j] = sums[j]
+                    as_vectors(&out[i, group * SPARSE_GROUP])[j] = sums[j]
 
 
 def doubled_times(
@@ -66,17 +66,18 @@ def transposed_times(
     const double[:, ::1] Y, Py_ssize_t first_row, double[:, ::1] out,
 ):
     """out += S[first_row:first_row + len(Y)]ᵀ Y."""
-    cdef Py_ssize_t i, group, entry, j, last = columns.shape[0] - 1
+    cdef Py_ssize_t i, group, entry, j, last = columns.shape[0] - 1, coming
     cdef vec factor[GROUP_VECTORS]
     cdef vec* sums
     with nogil:
         for i in range(Y.shape[0]):
-            for group in range(Y.shape[1] // GROUP):
+            for group in range(Y.shape[1] // SPARSE_GROUP):
                 for j in range(GROUP_VECTORS):
-                    factor[j] = as_vectors(&Y[i, group * GROUP])[j]
+                    factor[j] = as_vectors(&Y[i, group * SPARSE_GROUP])[j]
                 for entry in range(starts[first_row + i], starts[first_row + i + 1]):
-                    prefetch(<size_t>&out[columns[min(entry + AHEAD, last)], group * GROUP])
-                    sums = as_vectors(&out[columns[entry], group * GROUP])
+                    coming = columns[min(entry + SPARSE_LEAD, last)]
+                    prefetch(<size_t>&out[coming, group * SPARSE_GROUP])
+                    sums = as_vectors(&out[columns[entry], group * SPARSE_GROUP])
                     for j in range(GROUP_VECTORS):
                         sums[j] += splat(values[entry]) * factor[j]
 

@@ -17,13 +17,6 @@ from simd cimport (
 )
 
 
-cdef enum:
-    PANEL_WIDTH = TILE_VECTORS * LANES
-    PANEL_DEPTH = 128  # a panel of B fills 24 KiB at most
-    LEAD = 8  # steps between asking for a part of A and using it
-    SLAB_ROWS = 384  # so many rows of A, one panel deep, stay in the second-level cache
-
-
 cdef struct Strided:
     # A[i, k] is start[i * across + k * deeper].
     # Row k of the j-th panel of B begins at start[j * across + k * deeper].
@@ -35,7 +28,7 @@ cdef struct Strided:
 cdef struct Lookahead:
     # Memory that will be read next. Asking for it between multiplications hides its latency.
     size_t address
-    size_t size
+    size_t n_bytes
 
 
 cdef inline void update_tile(
@@ -105,8 +98,8 @@ cdef void multiply_add(
         round_up(n_rows, TILE_ROWS) // TILE_ROWS * (round_up(n_columns, PANEL_WIDTH) // PANEL_WIDTH)
     )
     cdef Py_ssize_t n_steps = depth * ((n_tiles + 1) * 5 // 8 if upper else n_tiles)
-    cdef size_t ahead_step = min(<size_t>CACHE_LINE, ahead.size // max(n_steps, 1) + 1)
-    if ahead.size == 0:
+    cdef size_t ahead_step = min(<size_t>CACHE_LINE, ahead.n_bytes // max(n_steps, 1) + 1)
+    if ahead.n_bytes == 0:
         ahead.address = <size_t>c
         ahead_step = 0
     while depth > 0:

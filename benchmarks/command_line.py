@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-MNIST = Path(__file__).parents[1] / "validation" / "data" / "mnist_012.csv.gz"
+MNIST = Path(__file__).parents[1] / "src" / "jacobi_pca" / "examples" / "mnist_012.csv.gz"
 COMMAND = [sys.executable, "-m", "jacobi_pca.cli"]
 SCRIPT = """
 import sys

@@ -8,6 +8,7 @@ import pytest
 
 from jacobi_pca import PCA, audit, certify
 from jacobi_pca.certify import spectrum
+from jacobi_pca.certify.scatter import standardizing_factors
 from jacobi_pca.certify.scores import split_scores
 from jacobi_pca.fit import fit_model
 from jacobi_pca.validation import enclosures
@@ -65,6 +66,22 @@ def test_the_bounds_hold_when_the_last_diagonalization_is_wrong(size, monkeypatc
         spectrum, "decompose_semidefinite", lambda G: (None, turned(np.eye(len(G)), size, rng))
     )
     assert enclosures.check(range(100, 115))[0] == {}
+
+
+@pytest.mark.parametrize("shape", [(30, 5), (5, 12)], ids=["tall", "wide"])
+@pytest.mark.parametrize("error", [1e-12, 1e-8, 1e-4])
+def test_the_bounds_allow_for_the_error_of_the_standardizing_factors(error, shape, monkeypatch):
+    """The factors are usually right to a few u, which the other terms would cover by luck."""
+    rng = np.random.default_rng(5)
+
+    def rough_factors(data):
+        factors, rho = standardizing_factors(data)
+        return factors * (1 + error * rng.choice([-1, 1], len(factors))), rho + 1.01 * error
+
+    monkeypatch.setattr(certify, "standardizing_factors", rough_factors)
+    X = rng.standard_normal(shape) * 10 ** rng.uniform(-2, 2, shape[1])
+    pca = PCA(standardize=True).fit(X)
+    assert enclosures.escapes(X, pca.components_, audit(X, pca)) == []
 
 
 def test_the_bounds_hold_across_blocks_and_threads():

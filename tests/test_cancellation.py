@@ -6,16 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-from forcing import OPERATORS, leading_route
+from forcing import OPERATORS, fit_leading
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import ordinary, with_spectrum
 from promise import assert_keeps_batch_promise, assert_keeps_promise
 from structured import repeated_columns
 
-from jacobi_pca import PCA, centring
-from jacobi_pca.data import Options, as_table, dense, open_data
-from jacobi_pca.data.dense import DenseData
-from jacobi_pca.fit import routes
+from jacobi_pca import PCA
+from jacobi_pca.data import as_table, dense, moments
+from jacobi_pca.data.dense import DenseOperator
 
 every_store = pytest.mark.parametrize("store", [np.asarray, scipy.sparse.csr_array])
 
@@ -61,8 +60,7 @@ def test_long_integers_beside_floats_in_a_frame(rng, shape):
 @pytest.mark.parametrize("shape", [(70, 45), (48, 60)], ids=["tall", "wide"])
 def test_start_and_end_on_the_leading_route(rng, shape, operator, store):
     X = start_end_and_counts(rng, *shape)
-    with leading_route(operator, block=2):
-        pca = PCA(5).fit(store(X))
+    pca = fit_leading(PCA(5), store(X), operator, block=2)
     assert_keeps_promise(pca, X)
 
 
@@ -102,8 +100,7 @@ def test_weights_that_pick_a_few_rows_of_such_a_frame(rng, weights):
 def test_one_column_just_above_the_noise_among_many_under_it(rng):
     X = rng.standard_normal((600, 3))[:, np.arange(1000) % 3]
     X[:, 0] += 120 * 2.0**-53 * rng.standard_normal(600)
-    with leading_route("data"):
-        found = PCA(4).fit(X).explained_variance_[3]
+    found = fit_leading(PCA(4), X, "data").explained_variance_[3]
     assert_allclose(found, np.var(X[:, 0] - X[:, 3], ddof=1), rtol=0.02)
 
 
@@ -157,8 +154,7 @@ def test_repeated_columns_in_float32(seed, n_distinct, k):
 )
 def test_noise_variance_when_little_is_left(rng, dtype, noise, shape, operator):
     X = with_spectrum(rng, *shape, [3, 2.5, 2, *np.linspace(noise, noise / 2, 150)]).astype(dtype)
-    with leading_route(operator):
-        found = PCA(3).fit(X).model_.noise_deviation ** 2
+    found = fit_leading(PCA(3), X, operator).model_.noise_deviation ** 2
     left = np.linalg.svd(X - X.mean(axis=0, dtype=float), compute_uv=False)[3:] ** 2
     exact = left.sum() / (shape[0] - 1) / (shape[1] - 3)
     assert_allclose(found, exact, rtol=1e-4 if dtype == "f4" else 1e-8)
@@ -169,15 +165,14 @@ def test_noise_variance_when_little_is_left(rng, dtype, noise, shape, operator):
 @pytest.mark.parametrize("noise", [1e-9, 1e-13])
 def test_noise_variance_when_hardly_any_is_left(rng, noise, shape, store):
     X = with_spectrum(rng, *shape, [3, 2, 1]) + noise * rng.standard_normal(shape)
-    with leading_route("data", block=2):
-        pca = PCA(3).fit(store(X))
+    pca = fit_leading(PCA(3), store(X), "data", block=2)
     assert_keeps_promise(pca, X)
 
 
 def count_looks(X):
     """How many axes each second look measures in doubled precision."""
-    look = DenseData.score_products
-    with mock.patch.object(DenseData, "score_products", autospec=True, side_effect=look) as spy:
+    look = DenseOperator.score_sums
+    with mock.patch.object(DenseOperator, "score_sums", autospec=True, side_effect=look) as spy:
         PCA().fit(X)
     return [call.args[2] for call in spy.call_args_list]
 
@@ -192,13 +187,7 @@ def test_well_conditioned_data_is_read_once(k):
     X = ordinary(20_000, 200) * np.logspace(-2, 2, 200) + 1e3
     with (
         mock.patch.object(dense, "DenseProducts") as looks,
-        mock.patch.object(centring, "DenseProducts", wraps=centring.DenseProducts) as passes,
+        mock.patch.object(moments, "DenseProducts", wraps=moments.DenseProducts) as passes,
     ):
         PCA(k).fit(X)
     assert (passes.call_count, looks.call_count) == (1, 0)
-
-
-def test_well_conditioned_float32_stays_in_float32_lanes():
-    X = ordinary(2000, 400).astype(np.float32)
-    data, _ = routes.solve(open_data(X, None, Options()), 5)
-    assert data.is_rough

@@ -20,7 +20,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from jacobi_pca import PCA, diagnostics, validation
-from jacobi_pca.cli import analysis, main, report, sample, sources
+from jacobi_pca.cli import analysis, main
+from jacobi_pca.fit import as_fit
+from jacobi_pca.reporting import page, panels, sample
+from jacobi_pca.tables import sources
+from jacobi_pca.validation.exact import exact_variances
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(40, 3)) @ [[2, 1, 0], [0, 1, 1], [1, 0, 1.5]] + 10
@@ -66,7 +70,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture
 def no_pictures(monkeypatch):
-    monkeypatch.setattr(report, "_draw", lambda *arguments, **options: "picture")
+    monkeypatch.setattr(panels, "_draw", lambda *arguments, **options: "picture")
 
 
 @pytest.fixture
@@ -77,7 +81,7 @@ def streaming(monkeypatch):
 
 
 def test_mnist_needs_neither_pandas_nor_scikit_learn():
-    path = files("jacobi_pca") / "validation" / "data" / "mnist_012.csv.gz"
+    path = files("jacobi_pca") / "examples" / "mnist_012.csv.gz"
     command = [sys.executable, "-X", "importtime", "-m", "jacobi_pca.cli", "fit", str(path)]
     done = subprocess.run([*command, "--label", "0"], capture_output=True, text=True, check=True)
     assert "3,147 rows, 784 features" in done.stdout
@@ -180,6 +184,26 @@ def test_timestamps_in_nanoseconds(run, no_pictures):
     assert run("audit ns.csv --model out/model.npz").code == 0
 
 
+@pytest.mark.parametrize("streamed", [False, True])
+def test_start_end_and_duration_over_years(run, request, rng, no_pictures, streamed):
+    """These span more than 2⁵³, so that no origin would let doubles hold them."""
+    if streamed:
+        request.getfixturevalue("streaming")
+    start, duration = 16 * 10**17 + rng.integers(10**17, size=90), rng.integers(10**13, size=90)
+    table = np.column_stack([start, start + duration, duration, rng.poisson(2, 90)])
+    pd.DataFrame(table, columns=[*"abcd"]).to_csv("years.csv", index=False)
+    found = run("fit years.csv --out out --json").json["explained_variance"]
+    assert_allclose(found, exact_variances(table), rtol=1e-10)
+    assert "audited as rounded" in run("audit years.csv --model out/model.npz").err
+
+
+def test_long_integers_with_gaps_are_standardized_as_exact(run):
+    cells = [f"{1_700_000_000_000_000_001 + step},{step}" for step in (3, 0, 7, 1, 12)]
+    Path("gaps.csv").write_text("\n".join(["t,x", ",5", *cells]))
+    found = run("fit gaps.csv --standardize --json").json["explained_variance"]
+    assert_allclose(found, [2, 0], rtol=1e-14)
+
+
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
@@ -235,10 +259,9 @@ def test_rows_that_are_pictures_are_drawn_so(run, no_pictures):
 
 
 def test_the_report_judges_outliers_as_a_smaller_fit_would():
-    small = report._truncated(PCA().fit(X).model_, 1)
-    found, expected = (
-        diagnostics.outliers(pca, X) for pca in (analysis.Fitted(small, []), PCA(1).fit(X))
-    )
+    fit = as_fit(PCA().fit(X))
+    small = fit._replace(model=panels._truncated(fit.model, 1))
+    found, expected = (diagnostics.outliers(pca, X) for pca in (small, PCA(1).fit(X)))
     assert_allclose([found.t2_limit, found.q_limit], [expected.t2_limit, expected.q_limit])
 
 
@@ -311,7 +334,7 @@ def test_validate_reports_by_its_exit_code(run, monkeypatch, passed):
         ("fit .", "not a regular file"),
         ("fit t.csv -k 4", "-k 4 is more than the number of features, 3"),
         ("fit t.csv -k 1.0", "-k takes"),
-        ("fit t.csv --label kind", "no column 'kind', which --label names"),
+        ("fit t.csv --label kind", "no column 'kind' to take as the label"),
         ("fit t.csv --drop a --drop b --drop c", "no column of numbers is left"),
         ("fit t.csv --last-row 2", "at least 2 complete rows, and there are 1"),
         ("fit t.csv --encoding klingon", "--encoding klingon is not known"),
@@ -347,6 +370,6 @@ def test_a_failure_leaves_earlier_results_as_they_were(run, no_pictures, monkeyp
 
     assert run("fit t.csv --out out").code == 0
     before = {path: path.read_bytes() for path in Path("out").iterdir()}
-    monkeypatch.setattr(report, "render", fail)
+    monkeypatch.setattr(page, "render", fail)
     assert run("fit t.csv -k 1 --out out").code == 2
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before

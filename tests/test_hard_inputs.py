@@ -89,10 +89,11 @@ def test_noise_variance_of_wide_data_keeps_the_trace():
 
 @pytest.mark.parametrize("k", [None, 3])
 @pytest.mark.parametrize("singular", ["constant", "duplicate"])
-def test_singular_model_has_a_pseudo_inverse_and_a_density(singular, k):
-    X = ordinary(40, 4)
+@pytest.mark.parametrize("standardize", [False, True])
+def test_singular_model_has_a_pseudo_inverse_and_a_density(standardize, singular, k):
+    X = ordinary(40, 4) * [3, 1, 0.25, 2]
     X[:, 1] = 7.0 if singular == "constant" else X[:, 0]
-    pca, C = PCA(k).fit(X), np.cov(X.T)
+    pca, C = PCA(k, standardize=standardize).fit(X), np.cov(X.T)
     assert_allclose(pca.get_precision(), np.linalg.pinv(C, 1e-10), atol=1e-11)
 
     normal = scipy.stats.multivariate_normal(X.mean(axis=0), C, allow_singular=True)

@@ -1,12 +1,10 @@
 """A few components of a large table: the iteration must agree with the full decomposition."""
 
-from contextlib import nullcontext
-
 import numpy as np
 import pytest
 import scipy.sparse
 import sklearn.decomposition
-from forcing import OPERATORS, leading_route
+from forcing import OPERATORS, fit_leading
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import generator, ordinary, with_spectrum
 from promise import assert_same_bits
@@ -39,8 +37,7 @@ def assert_leads(pca, X, tolerance=1e-10):
 @pytest.mark.parametrize("k", [1, 5, 20])
 def test_flat_noise(rng, k, shape, operator):
     X = rng.standard_normal(shape)
-    with leading_route(operator):
-        pca = PCA(k).fit(X)
+    pca = fit_leading(PCA(k), X, operator)
     assert_leads(pca, X)
 
 
@@ -51,8 +48,7 @@ def test_flat_noise(rng, k, shape, operator):
 def test_a_variance_repeated_more_often_than_the_block_size(rng, k, spread, shape, operator):
     repeated = 2 + spread * rng.random(40)
     X = with_spectrum(rng, *shape, [3, *repeated, *np.linspace(1.5, 0.1, 200)])
-    with leading_route(operator):
-        pca = PCA(k).fit(X)
+    pca = fit_leading(PCA(k), X, operator)
     assert_leads(pca, X)
 
 
@@ -60,8 +56,7 @@ def test_a_variance_repeated_more_often_than_the_block_size(rng, k, spread, shap
 @pytest.mark.parametrize("share", [0.01, 0.5, 0.9])
 def test_a_fraction_of_the_variance(rng, share, shape):
     X = with_spectrum(rng, *shape, np.arange(1, 250) ** -1.0)
-    with leading_route("scatter"):
-        pca = PCA(share).fit(X)
+    pca = fit_leading(PCA(share), X, "scatter")
     assert pca.n_components_ == sklearn.decomposition.PCA(share).fit(X).n_components_
     assert_leads(pca, X)
 
@@ -69,8 +64,7 @@ def test_a_fraction_of_the_variance(rng, share, shape):
 @every_route
 def test_all_variances_equal(operator):
     X = np.tile(np.eye(300), (2, 1))  # a balanced category, coded one-hot
-    with leading_route(operator):
-        pca = PCA(20).fit(scipy.sparse.csr_array(X))
+    pca = fit_leading(PCA(20), scipy.sparse.csr_array(X), operator)
     assert_leads(pca, X)
 
 
@@ -78,8 +72,7 @@ def test_all_variances_equal(operator):
 @tall_and_wide
 def test_more_components_than_the_rank(rng, shape, operator):
     X = (rng.integers(-9, 9, (shape[0], 3)) @ rng.integers(-9, 9, (3, shape[1]))).astype(float)
-    with leading_route(operator):
-        pca = PCA(7).fit(X)
+    pca = fit_leading(PCA(7), X, operator)
     assert_array_equal(pca.explained_variance_[3:], 0)
     assert pca.noise_variance_ == 0
     assert_allclose(pca.components_, PCA().fit(X).components_[:7], atol=1e-9)
@@ -91,8 +84,7 @@ def test_more_components_than_the_rank(rng, shape, operator):
 def test_a_few_distinct_rows_repeated(n_distinct, dtype, operator, problem_seed):
     rng = generator(n_distinct, dtype, operator, problem_seed)
     X = rng.standard_normal((n_distinct, 340)).astype(dtype)[rng.integers(n_distinct, size=600)]
-    with leading_route(operator) if operator else nullcontext():
-        pca = PCA(16).fit(X)
+    pca = fit_leading(PCA(16), X, operator) if operator else PCA(16).fit(X)
     assert np.count_nonzero(pca.explained_variance_) == n_distinct - 1
     assert_allclose(pca.explained_variance_ratio_.sum(), 1, rtol=1e-5)
 
@@ -102,8 +94,7 @@ def test_a_few_distinct_rows_repeated(n_distinct, dtype, operator, problem_seed)
 def test_a_few_columns_in_far_larger_units(large, operator):
     X = ordinary(400, 300)
     X[:, [7, 150, 299]] *= [large, large / 30, np.sqrt(large)]
-    with leading_route(operator):
-        pca = PCA(8).fit(X)
+    pca = fit_leading(PCA(8), X, operator)
     assert_leads(pca, X)
     assert_allclose(np.corrcoef(pca.transform(X).T), np.eye(8), atol=1e-10)
 
@@ -113,8 +104,7 @@ def test_a_few_columns_in_far_larger_units(large, operator):
 @pytest.mark.parametrize("dtype", [np.float32, np.uint8])
 def test_narrow_types(dtype, shape, operator):
     X = (128 + 25 * ordinary(*shape)).astype(dtype)
-    with leading_route(operator):
-        pca = PCA(6).fit(X)
+    pca = fit_leading(PCA(6), X, operator)
     assert_leads(pca, X, 1e-5 if dtype is np.float32 else 1e-10)
 
 

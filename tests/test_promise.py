@@ -6,7 +6,7 @@
 import numpy as np
 import pytest
 import scipy.sparse
-from forcing import OPERATORS, leading_route
+from forcing import OPERATORS, fit_leading
 from numpy.testing import assert_allclose
 from problems import TRAITS, generator, hard, integers, ordinary, with_spectrum, with_zeros
 from promise import U, assert_keeps_promise
@@ -114,8 +114,13 @@ def test_leading_route(shape, operator, kind, problem_seed):
         X = with_zeros(rng, X)
     weights = rng.integers(1, 5, len(X)) if kind == "weighted" else None
     pca = PCA(int(rng.integers(1, 5)), **rng.choice(OPTIONS[:3]))
-    with leading_route(operator, block=2):
-        pca.fit(scipy.sparse.csr_array(X) if kind == "sparse" else X, sample_weight=weights)
+    fit_leading(
+        pca,
+        scipy.sparse.csr_array(X) if kind == "sparse" else X,
+        operator,
+        block=2,
+        sample_weight=weights,
+    )
     assert_keeps_promise(pca, X, weights)
 
 
@@ -145,8 +150,7 @@ def test_structured_tables_on_the_leading_route(operator, kind, problem_seed):
     X = structured(rng, kind, *rng.choice([(90, 60), (60, 90)]))
     store = scipy.sparse.csr_array if rng.random() < 0.4 else np.asarray
     pca, weights = draw_fit(rng, X, int(rng.integers(1, 7)))
-    with leading_route(operator, block=2):
-        pca.fit(store(X), sample_weight=weights)
+    fit_leading(pca, store(X), operator, block=2, sample_weight=weights)
     assert_keeps_promise(pca, X, weights, store(X))
 
 

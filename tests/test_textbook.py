@@ -104,6 +104,8 @@ def test_tied_loadings_get_the_estimators_sign():
     [
         (lambda: textbook.eigh([[1, 2], [3, 4]]), "symmetric"),
         (lambda: textbook.eigh(np.ones((2, 3))), "square"),
+        (lambda: textbook.one_sided([[1, 2], [2, 1]]), "negative eigenvalue"),
+        (lambda: textbook.one_sided([[0, 1], [1, 0]]), "negative eigenvalue"),
         (lambda: textbook.pca([[1, np.nan], [3, 4]]), "row"),
         (lambda: textbook.pca([[1, 2]]), "two rows"),
         (lambda: textbook.pca(np.eye(3), -1), "n_components"),
@@ -114,10 +116,11 @@ def test_bad_input_is_refused(call, cause):
         call()
 
 
-def test_failure_to_converge_is_an_error(monkeypatch):
+@pytest.mark.parametrize("solve", [textbook.eigh, textbook.one_sided])
+def test_failure_to_converge_is_an_error(solve, monkeypatch):
     monkeypatch.setattr(textbook, "MAX_SWEEPS", 2)
-    with pytest.raises(np.linalg.LinAlgError):
-        textbook.eigh(symmetric(6, 0))
+    with pytest.raises(np.linalg.LinAlgError, match="did not converge"):
+        solve(symmetric(6, 0) + 20 * np.eye(6))
 
 
 def test_tutorial_links_name_functions_that_exist():

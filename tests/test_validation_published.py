@@ -53,7 +53,7 @@ def test_a_figure_must_match_to_its_last_printed_digit():
 
 
 def test_the_mnist_table_is_the_tutorials():
-    packed = (files("jacobi_pca.validation") / "data" / "mnist_012.csv.gz").read_bytes()
+    packed = (files("jacobi_pca.examples") / "mnist_012.csv.gz").read_bytes()
     digest = hashlib.sha256(gzip.decompress(packed)).hexdigest()
     assert digest == "7b374fcbc1f3352557beeb56ef26dd7f6cf31c0e31a870f89cf44b644412a185"
 

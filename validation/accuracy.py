@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from jacobi_pca import PCA
 from jacobi_pca.arrays import Floats
 from jacobi_pca.plot.style import BLUE, GREEN, GREY, ORANGE, VERMILION
-from jacobi_pca.validation.checks import Section, Table, at_most
+from jacobi_pca.validation.checks import Listing, Section, at_most
 from jacobi_pca.validation.exact import exact_variances
 
 UNIT_ROUNDOFF, PROMISED_ERROR = 2.0**-53, 1e-10
@@ -118,7 +118,7 @@ def run(picture_folder: Path) -> Section:
     for sweep, rows in zip(SWEEPS, results, strict=True):
         checks.append(at_most(f"{sweep.name}: our largest error", rows[:, 1].max(), PROMISED_ERROR))
         title = f"Largest relative error of a variance, by {sweep.name}"
-        tables.append(Table(title, [sweep.amount, *METHODS], rows.tolist()))
+        tables.append(Listing(title, [sweep.amount, *METHODS], rows.tolist()))
     picture = picture_folder / "accuracy.png"
     draw(results, picture)
     title = "Accuracy against exact arithmetic"

@@ -16,7 +16,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Table:
+class Listing:
     """Figures to read, which neither pass nor fail, such as the errors of other libraries."""
 
     title: str
@@ -30,7 +30,7 @@ class Section:
 
     title: str
     checks: Sequence[Check]
-    tables: Sequence[Table] = field(default_factory=list)
+    tables: Sequence[Listing] = field(default_factory=list)
     pictures: Sequence[Path] = field(default_factory=list)
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 
 from jacobi_pca import eigh
 from jacobi_pca.validation.catalogue import CATALOGUE, SIZES, ULP, Matrix
-from jacobi_pca.validation.checks import Check, Section, Table, at_most
+from jacobi_pca.validation.checks import Check, Listing, Section, at_most
 
 THRESHOLD = 50
 
@@ -47,5 +47,5 @@ def run(picture_folder: Path) -> Section:
         ),
     ]
     title = f"The largest ratios over sizes {', '.join(map(str, SIZES))}"
-    table = Table(title, ["matrix", "residual", "orthogonality"], rows)
+    table = Listing(title, ["matrix", "residual", "orthogonality"], rows)
     return Section("LAPACK's acceptance ratios for eigh", checks, [table])

@@ -7,13 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import diagnostics, plot, textbook
+    from . import diagnostics, examples, plot, textbook
     from .certify import audit
     from .covariance import Covariance, cov
     from .eigen import eigh
     from .estimator import PCA
 
-__all__ = ["PCA", "Covariance", "audit", "cov", "diagnostics", "eigh", "plot", "textbook"]
+__all__ = [
+    "PCA",
+    "Covariance",
+    "audit",
+    "cov",
+    "diagnostics",
+    "eigh",
+    "examples",
+    "plot",
+    "textbook",
+]
 
 _HOMES = {
     "PCA": "estimator",

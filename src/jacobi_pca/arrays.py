@@ -1,5 +1,6 @@
 """Turning what callers pass into plain NumPy arrays of real numbers, or saying why not."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,6 +11,8 @@ Indices: TypeAlias = NDArray[np.intp]
 Numbers: TypeAlias = NDArray[Any]  # booleans, integers or floats of up to 64 bits
 
 UNIT_ROUNDOFF, FLOAT32_ROUNDOFF = 2.0**-53, 2.0**-24
+LONG_INTEGER = 2.0**53  # from here on, a float64 cannot hold every integer
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _SLAB_SIZE = 2**20  # elements that NumPy is given at a time, to keep its temporaries small
 
 
@@ -22,9 +25,9 @@ class BadEntry(ValueError):
         place = places.get(len(index), f"index {tuple(map(int, index))}").format(*index)
         return f"{name} contains {what} at {place} (counting from 0)."
 
-    def after_rows(self, count: int) -> "BadEntry":
+    def after_rows(self, n_rows: int) -> "BadEntry":
         name, what, (row, *rest) = self.args
-        return BadEntry(name, what, (row + count, *rest))
+        return BadEntry(name, what, (row + n_rows, *rest))
 
 
 class Doubled(NamedTuple):
@@ -62,6 +65,18 @@ def tails_of(integers: Numbers) -> Floats:
     """What a float64 cannot hold of each 64-bit integer. Both parts convert exactly."""
     low_bits = integers & 2047
     return ((integers - low_bits).astype(np.float64) - integers.astype(np.float64)) + low_bits
+
+
+def join_tails(parts: Sequence[Floats], tails: Sequence[Floats | None]) -> Floats | None:
+    """The tails of these arrays when they are stacked, or None if none has any."""
+    if all(each is None for each in tails):
+        return None
+    ends = np.cumsum([len(part) for part in parts])
+    joined = np.zeros((ends[-1], parts[0].shape[1]))  # pages that are never written take no memory
+    for end, each in zip(ends, tails, strict=True):
+        if each is not None:
+            joined[end - len(each) : end] = each
+    return joined
 
 
 def as_matrix(X: Any) -> Numbers:
@@ -136,7 +151,7 @@ def _keeping_types(merged: Floats, columns: list[Numbers]) -> Floats:
     too_long = [
         index
         for index, column in enumerate(columns)
-        if column.dtype.kind in "iu" and np.abs(merged[:, index]).max(initial=0) >= 2.0**53
+        if column.dtype.kind in "iu" and np.abs(merged[:, index]).max(initial=0) >= LONG_INTEGER
     ]
     if not too_long and all(
         each.dtype.kind != "f" or each.dtype == merged.dtype for each in columns
@@ -199,6 +214,10 @@ def slabs(n_rows: int, n_columns: int) -> list[slice]:
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
+def row_squares(matrix: Floats) -> Floats:
+    return np.einsum("ij,ij->i", matrix, matrix)
+
+
 def is_sparse(X: Any) -> bool:
     """Whether X is a SciPy sparse array or matrix, without the cost of importing SciPy."""
     return type(X) is not np.ndarray and hasattr(type(X), "tocsr")
@@ -215,6 +234,6 @@ def column_names(X: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def result_dtype(X: Any) -> type[np.floating[Any]]:
+def result_dtype(X: Any) -> np.dtype[Any]:
     """float32 data gives float32 results; everything else gives float64."""
-    return np.float32 if X.dtype.char == "f" else np.float64
+    return _FLOAT32 if X.dtype.char == "f" else _FLOAT64

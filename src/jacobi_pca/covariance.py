@@ -5,7 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from .arrays import Floats, Numbers, as_matrix, result_dtype
-from .centring import Mean, measure, unit_for
+from .centring import Mean
+from .data.moments import measure, unit_for
 from .native import limit_threads, lock_of
 from .weights import as_weights
 
@@ -35,7 +36,7 @@ class Covariance:
         self.ddof = ddof
         self.n_threads = n_threads
         self.n_samples = 0
-        # The mean and the scatter are those of X * unit, as in `centring.Moments`.
+        # The mean and the scatter are those of X * unit, as in `Moments`.
         self._unit = self._scatter = nothing = np.empty(0)
         self._mean = Mean(nothing, nothing)
 
@@ -69,14 +70,21 @@ class Covariance:
         with lock_of(self):
             return self._divided()
 
+    def __getstate__(self) -> dict[str, Any]:
+        with lock_of(self):
+            return vars(self) | {"_mean": tuple(self._mean)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _mean=Mean(*state["_mean"]))
+
     def _divided(self) -> Floats:
         self._require_rows(max(2, self.ddof + 1), "A covariance")
         return _rescaled(self._scatter / (self.n_samples - self.ddof), self._unit, -1)
 
-    def _absorb(self, count: int, unit: Floats, mean: Mean, scatter: Floats) -> Self:
+    def _absorb(self, n_rows: int, unit: Floats, mean: Mean, scatter: Floats) -> Self:
         """Chan, Golub and LeVeque's update: S = S₁ + S₂ + δδᵀ n₁n₂/n, δ being mean₂ - mean₁."""
         self._check_width(len(unit))
-        total = self.n_samples + count
+        total = self.n_samples + n_rows
         if self.n_samples:
             common = unit_for(
                 np.maximum(
@@ -88,10 +96,10 @@ class Covariance:
                 ours, theirs = ((common / old).clip(max=2.0**1000) for old in (self._unit, unit))
             # Stepping from the larger part keeps the move, and so its rounding error, small.
             means = self._mean.times(ours), mean.times(theirs)
-            heavy, light = means if count <= self.n_samples else means[::-1]
-            mean, (step, _) = heavy.toward(light, min(count, self.n_samples) / total)
+            heavy, light = means if n_rows <= self.n_samples else means[::-1]
+            mean, (step, _) = heavy.toward(light, min(n_rows, self.n_samples) / total)
             scatter = _rescaled(self._scatter, ours) + _rescaled(scatter, theirs)
-            scatter += np.outer(step, step) * (self.n_samples * count / total)
+            scatter += np.outer(step, step) * (self.n_samples * n_rows / total)
             unit = common
         self.n_samples, self._unit, self._mean, self._scatter = total, unit, mean, scatter
         return self
@@ -102,9 +110,11 @@ class Covariance:
                 f"These rows have {n_features} columns, but the earlier ones had {len(self._unit)}."
             )
 
-    def _require_rows(self, count: int, what: str) -> None:
-        if self.n_samples < count:
-            raise ValueError(f"{what} needs at least {count} rows (samples), not {self.n_samples}.")
+    def _require_rows(self, n_rows: int, what: str) -> None:
+        if self.n_samples < n_rows:
+            raise ValueError(
+                f"{what} needs at least {n_rows} rows (samples), not {self.n_samples}."
+            )
 
 
 def _sums_of(X: Numbers, n_threads: int | None) -> tuple[int, Floats, Mean, Floats]:

@@ -1,8 +1,8 @@
 """The whole of PCA in plain NumPy, to read and to step through.
 
-Centre the columns, form their covariance, rotate it until it is diagonal, sort, project. The
-kernels compute the same things, and the tests hold them to this file. Rotations follow Golub and
-Van Loan, Matrix Computations, section 8.5.
+Centre the columns, form their covariance, rotate it until it is diagonal, sort, project. `steps`
+rotates as Golub and Van Loan do (Matrix Computations, section 8.5). `one_sided` reaches the same
+answer with less work, and is what `PCA` runs. The tests hold the kernels to this file.
 
 Each rotation is a few lines of Python, so keep to a hundred columns or so.
 """
@@ -87,7 +87,7 @@ def steps(A: ArrayLike) -> Iterator[Step]:
             yield Step(sweep, p, q, math.degrees(math.asin(R[1, 0])), A, V)
         if not rotated:
             return
-    raise np.linalg.LinAlgError(f"Jacobi's method did not converge in {MAX_SWEEPS} sweeps.")
+    raise _not_converged()
 
 
 def off_diagonal_norm(A: Floats) -> float:
@@ -103,6 +103,50 @@ def eigh(A: ArrayLike) -> tuple[Floats, Floats]:
         A, V = step.A, step.V
     order = np.argsort(np.diag(A), kind="stable")
     return np.diag(A)[order], V[:, order]
+
+
+def cholesky(A: ArrayLike) -> Floats:
+    """L with A = L Lᵀ, for a covariance A. It has a column for each direction that varies.
+
+    Each column is what the feature with the most variance left explains of all the features.
+    """
+    A = _symmetric_matrix(A)
+    # Each feature is judged by its own variance, so that one in small units is not taken for noise.
+    rounding = 2 * (8 + math.sqrt(len(A))) * UNIT_ROUNDOFF * abs(np.diag(A))
+    left, L = A, np.empty((len(A), 0))
+    while (is_alive := np.diag(left) > rounding).any():
+        pivot = np.argmax(np.diag(left) * is_alive)
+        noise = np.sqrt(rounding) * math.sqrt(rounding[pivot])
+        column = np.where(is_alive | (abs(left[pivot]) > noise), left[pivot], 0)
+        column /= math.sqrt(left[pivot, pivot])
+        left, L = left - np.outer(column, column), np.column_stack([L, column])
+    if abs(left).max() > 8 * len(A) ** 2 * UNIT_ROUNDOFF * abs(A).max():
+        raise ValueError("A has a negative eigenvalue, so it has no Cholesky factor. Use eigh.")
+    return L
+
+
+def one_sided(A: ArrayLike) -> tuple[Floats, Floats]:
+    """What `eigh` returns, for a covariance A, by the method that `PCA` runs.
+
+    Write A = L Lᵀ. Rotating two columns of L changes L Lᵀ not at all, and Jacobi's rotation for
+    their dot products makes them orthogonal. Once all are, A = Σ ‖l‖² (l/‖l‖)(l/‖l‖)ᵀ over the
+    columns l: their squared lengths are the eigenvalues, and their directions the eigenvectors.
+    """
+    L = cholesky(A)
+    for _ in range(MAX_SWEEPS):
+        L, rotated = _longest_first(L), False
+        for p, q in combinations(range(L.shape[1]), 2):
+            x, y = L[:, p], L[:, q]
+            xx, yy, xy = float(x @ x), float(y @ y), float(x @ y)
+            # A cosine is measured to within a few u, so one under 16u counts as 0.
+            if abs(xy) > 16 * UNIT_ROUNDOFF * math.sqrt(xx) * math.sqrt(yy):
+                L[:, [p, q]] = L[:, [p, q]] @ rotation(xx, yy, xy)
+                rotated = True
+        if not rotated:
+            values = np.square(L).sum(axis=0)
+            vectors = _completed(L / np.sqrt(values))
+            return np.pad(values, (0, len(L) - len(values)))[::-1], vectors[:, ::-1]
+    raise _not_converged()
 
 
 def pca(X: ArrayLike, n_components: int | None = None, *, standardize: bool = False) -> Result:
@@ -121,6 +165,24 @@ def pca(X: ArrayLike, n_components: int | None = None, *, standardize: bool = Fa
         largest = axis[np.argmax(abs(axis) >= abs(axis).max() * (1 - 1e-12))]
         axis *= np.sign(largest)
     return Result(variances, components, Z @ components.T)
+
+
+def _longest_first(L: Floats) -> Floats:
+    return L[:, np.argsort(-np.square(L).sum(axis=0), kind="stable")]
+
+
+def _completed(V: Floats) -> Floats:
+    """Add the eigenvectors for 0: what is left of e₁, e₂, … once the others are taken out."""
+    for left in np.eye(len(V)):
+        for _ in range(2):  # the second time removes the rounding of the first
+            left = left - V @ (V.T @ left)
+        if (length := math.hypot(*left)) > 1e-4:
+            V = np.column_stack([V, left / length])
+    return V
+
+
+def _not_converged() -> np.linalg.LinAlgError:
+    return np.linalg.LinAlgError(f"Jacobi's method did not converge in {MAX_SWEEPS} sweeps.")
 
 
 def _finite_matrix(X: ArrayLike) -> Floats:

@@ -1,4 +1,7 @@
-"""How much each row counts. An integer weight is that many copies of the row."""
+"""How much each row counts. An integer weight is that many copies of the row.
+
+Release 0.1.0's pickles name `Weights` here, so it keeps this path and the order of its fields.
+"""
 
 from math import frexp, ldexp
 from typing import Any, NamedTuple
@@ -39,6 +42,9 @@ class Weights(NamedTuple):
         """
         return self.total if self.whole and ddof else self.n_effective
 
+    def all_roots(self) -> Floats:
+        return np.ones(self.n_rows) if self.roots is None else self.roots
+
     def without_roots(self) -> "Weights":
         """The totals alone."""
         return self if self.roots is None else self._replace(roots=None, scale=1.0)
@@ -56,16 +62,16 @@ class Weights(NamedTuple):
             effective=1 / sum(squares) if is_weighted and total else None,
         )
 
-    def spread_rows(self, count: int) -> slice | Indices:
-        """About `count` rows, evenly spaced by weight."""
+    def spread_rows(self, n_chosen: int) -> slice | Indices:
+        """About `n_chosen` rows, evenly spaced by weight."""
         if self.roots is None:
-            step = self.n_rows // count or 1
+            step = self.n_rows // n_chosen or 1
             return slice(step // 2, None, step)
-        step = self.n_rows // (16 * count) or 1
+        step = self.n_rows // (16 * n_chosen) or 1
         if not self.roots[::step].any():
             step = 1
         running = np.square(self.roots[::step]).cumsum()
-        return step * running.searchsorted((np.arange(count) + 0.5) * (running[-1] / count))
+        return step * running.searchsorted((np.arange(n_chosen) + 0.5) * (running[-1] / n_chosen))
 
 
 def as_weights(sample_weight: Any, n_rows: int) -> Weights:

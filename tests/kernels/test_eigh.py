@@ -7,14 +7,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from jacobi_pca import eigh
-from jacobi_pca.eigen import decompose_semidefinite, semidefinite
+from jacobi_pca.eigen import decompose_semidefinite, one_sided
 from jacobi_pca.eigen.basis import complete_basis
+from jacobi_pca.native.sizes import THREADED_RANK
 from jacobi_pca.validation.catalogue import CATALOGUE, ULP
 from jacobi_pca.validation.exact import exact_variances
 
 # Either side of a block, a pair of blocks, a Cholesky panel, a group, and the switch of solvers.
 SIZES = [1, 2, 3, 4, 5, 7, 8, 9, 12, 13, 15, 16, 17, 24, 25, 31, 32, 33, 64, 65, 127, 129, 137, 200]
-SIZES += [semidefinite.THREADED_RANK - 1, semidefinite.THREADED_RANK + 1]
+SIZES += [THREADED_RANK - 1, THREADED_RANK + 1]
 
 
 def check_decomposition(A, w, V):
@@ -117,7 +118,7 @@ def test_bad_matrices_are_refused_by_name(size):
 
 @pytest.mark.parametrize("size", [6, 40])
 def test_failure_to_converge_is_an_error(size, monkeypatch):
-    monkeypatch.setattr(semidefinite, "MAX_SWEEPS", 1)
+    monkeypatch.setattr(one_sided, "MAX_SWEEPS", 1)
     with pytest.raises(np.linalg.LinAlgError, match="did not converge"):
         eigh(CATALOGUE["random"](size))
 

@@ -7,7 +7,7 @@ from scipy.optimize import linprog
 
 from jacobi_pca import PCA, cov, plot
 from jacobi_pca.arrays import Floats
-from jacobi_pca.validation.checks import Section, Table, as_printed, at_most
+from jacobi_pca.validation.checks import Listing, Section, as_printed, at_most
 from jacobi_pca.validation.published import recipe
 from jacobi_pca.validation.published.recipe import all_as_printed, picture
 
@@ -58,5 +58,5 @@ def _separable(these: Floats, those: Floats) -> bool:
     return linprog(np.zeros(3), rows, -np.ones(len(rows)), bounds=(None, None)).success
 
 
-def _matrix_table(title: str, matrix: Floats) -> Table:
-    return Table(title, [str(j + 1) for j in range(len(matrix))], matrix.tolist())
+def _matrix_table(title: str, matrix: Floats) -> Listing:
+    return Listing(title, [str(j + 1) for j in range(len(matrix))], matrix.tolist())

@@ -18,10 +18,10 @@ from ..model import Model
 from .causes import likely_causes
 from .certificate import Certificate
 from .claims import Claims, read_claims, read_data
-from .gram import standardizing_factors
+from .findings import UNDECIDED
 from .judge import judge
-from .report import UNDECIDED
 from .result import AuditResult
+from .scatter import standardizing_factors
 from .shifted import Shifted
 from .tall import tall_certificates
 from .wide import wide_certificates

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats
 from ..fit import fit_model
 from .claims import Claims
-from .report import OUTSIDE, WITHIN
+from .findings import OUTSIDE, WITHIN
 from .result import AuditResult
 
 

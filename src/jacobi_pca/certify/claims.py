@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, as_matrix, column_names, is_sparse
+from ..fit.adoption import recorded_model
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def read_claims(
         _refuse_unsupported(model, X)
         components, variances = model.components_, model.explained_variance_
 
-    fitted = getattr(model, "model_", None)
+    fitted = recorded_model(model)
     center, standardize, ddof = (
         getattr(fitted, name, default) if conventions[name] is None else conventions[name]
         for name, default in [("center", True), ("standardize", False), ("ddof", 1)]
@@ -99,7 +100,7 @@ def _refuse_unsupported(model: Any, X: Any) -> None:
             f"audit cannot certify this {type(model).__name__}: it needs a fitted PCA or "
             "IncrementalPCA, or arrays given as components= and variances="
         )
-    if getattr(getattr(model, "model_", None), "weighted", False):
+    if getattr(recorded_model(model), "weighted", False):
         raise ValueError(
             "audit cannot certify a model fitted with sample weights; if they are whole "
             "numbers, repeat the rows and pass the model's arrays as components= and variances="

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from .certificate import Certificate, Subspace
 from .claims import Claims
-from .report import OUTSIDE, UNDECIDED, WITHIN
+from .findings import OUTSIDE, UNDECIDED, WITHIN
 from .result import AuditResult
 from .rounding import down, gamma, norm, up, upper
 

@@ -1,4 +1,4 @@
-"""What an audit has proved, and the verdict that follows."""
+"""What `audit` returns: its findings, and the ways to show them."""
 
 import json
 from dataclasses import dataclass, fields
@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from . import report
-from .report import OUTSIDE, UNDECIDED, WITHIN
+from . import printout
+from .findings import Findings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AuditResult:
+class AuditResult(Findings):
     """Proved bounds for k claimed components. Each `*_bounds` has k rows of (low, high).
 
     Attributes
@@ -40,49 +39,15 @@ class AuditResult:
         Likely reasons for a failure. Unlike everything else here, they are not proved.
     """
 
-    tolerance: float
-    claimed_variances: Floats
-    variance_bounds: Floats
-    ratio_bounds: Floats
-    variance_error_bounds: Floats
-    angle_bounds: Floats
-    cosine_bounds: Floats
-    subspaces: np.ndarray
-    is_noise: np.ndarray
-    is_beyond_range: np.ndarray
-    variance_verdicts: np.ndarray
-    angle_verdicts: np.ndarray
-    cosine_verdicts: np.ndarray
-    scores: str
-    shape: tuple[int, int]
-    center: bool
-    standardize: bool
-    ddof: int
-    causes: tuple[str, ...] = ()
-
-    @property
-    def verdicts(self) -> np.ndarray:
-        """For each component, the worst of its three verdicts."""
-        three = np.array([self.variance_verdicts, self.angle_verdicts, self.cosine_verdicts])
-        outside, within = (three == OUTSIDE).any(axis=0), (three == WITHIN).all(axis=0)
-        return np.select([outside, within], [OUTSIDE, WITHIN], UNDECIDED)
-
-    @property
-    def verdict(self) -> str:
-        """Either "pass" (all proved within), "fail" (anything proved outside) or "undecided"."""
-        if (self.verdicts == OUTSIDE).any():
-            return "fail"
-        return "pass" if (self.verdicts == WITHIN).all() else "undecided"
-
     @property
     def conclusion(self) -> str:
         """The verdict in one sentence."""
-        return report.conclusion(self)
+        return printout.conclusion(self)
 
     @property
     def notes(self) -> list[str]:
         """What qualifies the verdict: likely causes, subspaces and noise."""
-        return report.notes(self)
+        return printout.notes(self)
 
     def to_json(self) -> str:
         """Every field, with the verdicts, as strict JSON. Infinity becomes null."""
@@ -90,10 +55,10 @@ class AuditResult:
         return json.dumps({name: _plain(getattr(self, name)) for name in names}, allow_nan=False)
 
     def __repr__(self) -> str:
-        return report.as_text(self)
+        return printout.as_text(self)
 
     def _repr_html_(self) -> str:
-        return report.as_html(self)
+        return printout.as_html(self)
 
 
 def _plain(value: Any) -> Any:

@@ -9,28 +9,28 @@ import numpy as np
 
 from ..arrays import Floats
 from ..eigen import decompose_semidefinite
-from .gram import Gram, mirror
 from .rounding import Defect, down, gamma, lower, nearly_orthogonal, norm, up, upper
+from .scatter import Scatter, mirror
 
 _UNDERFLOW = 2.0**-900
 
 
-class Spectrum:
+class SpectrumBounds:
     """Enclosures `low` ≤ λ ≤ `high` of M's eigenvalues, descending.
 
     The basis U is the scores' basis times `Q`. In it |H − diag(`diagonal`)| ≤ `N`.
     """
 
-    def __init__(self, gram: Gram, defect: Defect, rank_limit: int) -> None:
-        self._diagonalize(gram, defect)
+    def __init__(self, scatter: Scatter, defect: Defect, rank_limit: int) -> None:
+        self._diagonalize(scatter, defect)
         self._enclose(rank_limit)
 
-    def _diagonalize(self, gram: Gram, defect: Defect) -> None:
+    def _diagonalize(self, scatter: Scatter, defect: Defect) -> None:
         """Step 3. Any nearly orthogonal Q is valid; a good one makes N small."""
-        Q, own = nearly_orthogonal(decompose_semidefinite(gram.G)[1].T)
-        G = mirror(Q.T @ (gram.G @ Q))
+        Q, own = nearly_orthogonal(decompose_semidefinite(scatter.G)[1].T)
+        G = mirror(Q.T @ (scatter.G @ Q))
         # R ← |Q|ᵀ(R + γ_2d |G|)|Q|
-        R = np.abs(Q).T @ (gram.R + gamma(2 * len(G)) * np.abs(gram.G)) @ np.abs(Q)
+        R = np.abs(Q).T @ (scatter.R + gamma(2 * len(G)) * np.abs(scatter.G)) @ np.abs(Q)
         R = upper(np.maximum(R, R.T)) + _UNDERFLOW
         self.eta, self.eta_Q = float(upper(defect.eta + own.eta + defect.eta * own.eta)), own.eta
         if not self.eta < 0.5:

@@ -7,11 +7,11 @@ import numpy as np
 from ..arrays import Floats
 from .blocks import Block, Blocks, Scratch, aligned
 from .certificate import Certificate, Subspace
-from .gram import Gram, gram_of_scores
 from .rounding import Defect, column_norms, gamma, nearly_orthogonal, norm, upper
+from .scatter import Scatter, scatter_of_scores
 from .scores import plain_scores, split_scores
 from .shifted import Shifted
-from .spectrum import Spectrum
+from .spectrum import SpectrumBounds
 
 
 def tall_certificates(
@@ -25,16 +25,18 @@ def tall_certificates(
     means = np.zeros(d)
     for scores in ("plain", "split", "split"):
         V, (eta, epsilon) = nearly_orthogonal(V)
-        gram = _gram(data, V * factors[:, None], scores, means)
+        scatter = _scatter(data, V * factors[:, None], scores, means)
 
         # Step 2: with inexact factors, the scores' basis DW lies within ξ of V.
         xi = upper(rho * np.sqrt(1 + eta) + gamma(2) * norm(V)) if rho else 0.0
         growth = 2 * xi * np.sqrt(1 + eta) + xi * xi
-        spectrum = Spectrum(gram, Defect(*upper([eta + growth, epsilon + growth])), data.rank_limit)
+        spectrum = SpectrumBounds(
+            scatter, Defect(*upper([eta + growth, epsilon + growth])), data.rank_limit
+        )
 
         # Step 6: Û = fl(VQ), its noise levels ν, and ω = η + ξ√(1 + η_Q) + γ_d‖ |V||Q_J| ‖_F.
         U = V @ spectrum.Q
-        noise = (gamma(d) * ((gram.A_norms * factors) @ np.abs(U))) ** 2
+        noise = (gamma(d) * ((scatter.A_norms * factors) @ np.abs(U))) ** 2
         clusters, noise = spectrum.clusters(np.maximum(noise, least_noise))
         product_error = gamma(d) * column_norms(np.abs(V) @ np.abs(spectrum.Q))
         basis_error = spectrum.eta + xi * np.sqrt(1 + spectrum.eta_Q)
@@ -49,10 +51,10 @@ def tall_certificates(
             if J.start < n_axes
         ]
         yield Certificate(spectrum.low, spectrum.high, noise, subspaces, scores)
-        V, means = U, (means + gram.means) @ spectrum.Q
+        V, means = U, (means + scatter.means) @ spectrum.Q
 
 
-def _gram(data: Shifted, W: Floats, scores: str, means: Floats) -> Gram:
+def _scatter(data: Shifted, W: Floats, scores: str, means: Floats) -> Scatter:
     W = np.positive(W, out=aligned(W.size).reshape(W.shape))
     scratch = Scratch()
 
@@ -66,4 +68,4 @@ def _gram(data: Shifted, W: Floats, scores: str, means: Floats) -> Gram:
         return *split_scores(A, lost, W, means), column_norms(A)
 
     blocks = Blocks(data.n_samples, data.n_features)
-    return gram_of_scores(plain if scores == "plain" else split, blocks, data.center)
+    return scatter_of_scores(plain if scores == "plain" else split, blocks, data.center)

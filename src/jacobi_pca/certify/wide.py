@@ -12,10 +12,10 @@ from ..arrays import Floats
 from ..eigen import decompose_semidefinite
 from .blocks import Block, Blocks, Sums
 from .certificate import Certificate, Subspace
-from .gram import Gram, gram_of_scores, mirror
 from .rounding import column_norms, gamma, nearly_orthogonal, norm, upper
+from .scatter import Scatter, mirror, scatter_of_scores
 from .shifted import Shifted
-from .spectrum import Spectrum
+from .spectrum import SpectrumBounds
 
 
 def wide_certificates(
@@ -28,9 +28,9 @@ def wide_certificates(
     V = decompose_semidefinite(mirror(blocks.sum(features.gram)[0]))[1].T
     for _ in range(2):
         V, defect = nearly_orthogonal(np.ascontiguousarray(V))
-        gram = gram_of_scores(partial(features.scores, V=V), blocks, center=False)
-        spectrum = Spectrum(gram, defect, data.rank_limit)
-        level = 4 * n * n * gram.e.max() ** 2
+        scatter = scatter_of_scores(partial(features.scores, V=V), blocks, center=False)
+        spectrum = SpectrumBounds(scatter, defect, data.rank_limit)
+        level = 4 * n * n * scatter.e.max() ** 2
         clusters, _ = spectrum.clusters(np.full(n, level))
 
         # The noise, if any, joins the d − n variances that are zero. Its axes are all the rest.
@@ -44,7 +44,7 @@ def wide_certificates(
         for block in blocks.blocks:
             Y = features.scores(block, V)[0].reshape(-1, n)
             U[block.rows] = Y @ spectrum.Q[:, :size] / np.sqrt(spectrum.diagonal[:size])
-        omega = partial(_distance_from_orthonormal, gram, spectrum)
+        omega = partial(_distance_from_orthonormal, scatter, spectrum)
         subspaces = [
             Subspace(J, U[:, J], omega(J), spectrum.subspace_error(J, through_data=True))
             for J in wanted
@@ -85,14 +85,14 @@ class _Features:
         return block.stack(np.ascontiguousarray(A.T)), norm(E)
 
 
-def _distance_from_orthonormal(gram: Gram, spectrum: Spectrum, J: slice) -> float:
+def _distance_from_orthonormal(scatter: Scatter, spectrum: SpectrumBounds, J: slice) -> float:
     """Step 7.5: ω = ‖f‖ + max_j Σ_k N_jk/√(Δ_j Δ_k) + 4u, with j and k in J."""
     lengths = np.sqrt(spectrum.diagonal[J])
     if not lengths.size:
         return 0.0
     # Û comes from scores computed afresh. They too are within e of the exact ones, so their
     # norms are at most y + 2e.
-    errors = gram.e + gamma(len(gram.e) + 1) * (gram.y + 2 * gram.e)
+    errors = scatter.e + gamma(len(scatter.e) + 1) * (scatter.y + 2 * scatter.e)
     f = errors @ np.abs(spectrum.Q[:, J]) / lengths
     coupling = (spectrum.N[J, J] @ (1 / lengths) / lengths).max()
     return float(upper(norm(f) + coupling + gamma(4)))

@@ -1,11 +1,15 @@
 """The `jacobi-pca` command.
 
-A file goes through `sources` (formats), `layout` (header and features) and `cells` (numbers) to
-become a `table`. `analysis` fits it; `terminal`, `outputs` and `report` show the result.
+`commands` declares the flags. `analysis` fits a table and `claims` audits one; `terminal` and
+`outputs` show the result. Reading files is in `tables`, and the page in `reporting`.
 """
 
 import io
 import sys
+
+from ..tables.remarks import TableError
+from .flags import with_advice
+from .text import printable
 
 BAD_INPUT = 2  # As for a mistake in the command itself.
 _EXTRA = {"typer", "rich", "pyarrow", "python_calamine", "jinja2", "matplotlib", "pandas"}
@@ -26,13 +30,10 @@ def main() -> None:
         _stop(f"There is not enough memory. {error}")
     except OSError as error:
         _stop(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except TableError as error:
+        _stop(with_advice(error.remark))
     except ValueError as error:
         _stop(str(error))
-
-
-def printable(text: str) -> str:
-    """The text on one line, with nothing in it that a terminal would obey."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def _stop(message: str) -> None:

@@ -1,63 +1,32 @@
 """Fit a table, in memory or as a stream, and note what its reader should know."""
 
 import json
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..centring import Mean
-from ..data import Options, open_data
-from ..fit import fit_data
-from ..fit.summary import Summary
+from ..fit import Fit, Options, add_rows, fit_rows, solved
 from ..model import Model
-from ..weights import Weights
-from .rows import CompleteRows
-from .table import Table
+from ..tables.long_integers import stacked
+from ..tables.rows import CompleteRows
+from ..tables.table import Table
+from .flags import with_advice
+from .progress import with_progress
 
 MOST_CELLS_HELD = 1 << 23  # 64 MB. A longer table is streamed.
 
 Request = int | float | str | None
 
 
-class Fitted(NamedTuple):
-    """As much of an estimator as the diagnostics and plots need."""
-
-    model_: Model
-    feature_names_in_: list[str]
-
-
-@dataclass
-class Analysis:
+class Analysis(NamedTuple):
     table: Table
-    request: Request
-    local_model: Model  # Of the table's blocks, which are measured from its origin.
-    counts: Weights
     rows: CompleteRows
-    X: Floats | None  # The complete rows, unless they were streamed.
+    fit: Fit
+    notes: list[str]
     warnings: list[str]
 
-    @property
-    def model(self) -> Model:
-        """The model in the file's own coordinates."""
-        local, origin = self.local_model, self.table.origin
-        mean = Mean(origin, np.zeros_like(origin)).plus(local.mean)
-        remainder = mean.remainder + local.mean_remainder
-        return replace(local, mean=mean.rounded, mean_remainder=remainder)
-
-    @property
-    def summary(self) -> str:
-        model = self.local_model
-        d, k = len(model.mean), len(model.ratios)
-        scaling = "standardized" if model.standardize else "centred, not standardized"
-        return (
-            f"{model.n_samples:,} rows, {d:,} feature{'s' * (d > 1)} ({scaling}), "
-            f"{k:,} component{'s' * (k > 1)}"
-        )
-
     def to_json(self) -> str:
-        model = self.model
+        model = self.fit.result
         facts = {
             "n_samples": model.n_samples,
             "n_rows_left_out": self.rows.n_rows - self.rows.n_complete,
@@ -68,7 +37,7 @@ class Analysis:
             "n_components": len(model.ratios),
             "explained_variance": [x if x < np.inf else None for x in model.variances.tolist()],
             "explained_variance_ratio": model.ratios.tolist(),
-            "notes": self.table.notes,
+            "notes": self.notes,
             "warnings": self.warnings,
         }
         return json.dumps(facts, allow_nan=False)
@@ -87,30 +56,24 @@ def parse_k(text: str | None) -> Request:
 
 
 def analyse(table: Table, k: Request, standardize: bool) -> Analysis:
-    d = len(table.features)
-    _refuse_too_many(k, d, "features")
-    rows, held, summary = CompleteRows(table), [], None
+    names, options = table.features, Options(k, standardize)
+    _refuse_too_many(k, len(names), "features")
+    rows, held, stream = CompleteRows(table, with_progress(table, "Reading")), [], None
     for block in rows:
         held.append(block)
-        # A summary holds d rows or more, so it saves nothing on a wide table.
-        if rows.n_complete > max(MOST_CELLS_HELD // d, 2 * d):
+        # A stream holds a row for each feature or more, so it saves nothing on a wide table.
+        if rows.n_complete > max(MOST_CELLS_HELD // len(names), 2 * len(names)):
             while held:
-                part = Summary.of(held.pop(0))
-                summary = summary.merge(part) if summary else part
+                stream = add_rows(stream, held.pop(0), options, names=names)
     _refuse_too_many(k, rows.n_complete, "complete rows")
 
-    options, X = Options(center=True, standardize=standardize, ddof=1), None
-    if summary:
-        data = summary.as_data(options)
-    else:
-        X = np.concatenate(held, out=np.empty((rows.n_complete, d)))
-        held.clear()
-        data = open_data(X, None, options)
-    model = fit_data(data, k)
-    if not len(model.ratios):
+    if not stream:
+        held = [stacked(held)]  # which frees the blocks
+    fit = solved(stream) if stream else fit_rows(held[0], options, names=names)
+    if not len(fit.result.ratios):
         raise ValueError(f"-k {k} finds no component that stands out from noise. Give a count.")
-    warnings = [*rows.warnings, *_dominance(model, table.features)]
-    return Analysis(table, k, model, data.counts.without_roots(), rows, X, warnings)
+    warnings = [*map(with_advice, rows.warnings), *_dominance(fit.result, names)]
+    return Analysis(table, rows, fit, list(map(with_advice, table.notes)), warnings)
 
 
 def _refuse_too_many(k: Request, most: int, what: str) -> None:

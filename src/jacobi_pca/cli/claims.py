@@ -9,19 +9,22 @@ import numpy as np
 
 from ..arrays import Floats
 from ..certify import AuditResult, audit
-from .cells import Kind, kind_of
-from .layout import tidy
-from .options import Reading
-from .rows import CompleteRows
-from .saved import Saved
-from .sources import Sheet, Text, open_source
-from .table import Table, naming
+from ..model import Model
+from ..tables.cells import Kind, kind_of
+from ..tables.header import tidy
+from ..tables.long_integers import Origin
+from ..tables.reading import Reading
+from ..tables.remarks import Remark
+from ..tables.rows import CompleteRows
+from ..tables.sources import Sheet, Text, open_source
+from ..tables.table import Table, naming
+from .flags import with_advice
+from .progress import with_progress
 
 Claim = dict[str, Any]  # Keyword arguments of `audit`.
 
 
-def of_model(saved: Saved, table: Table) -> Claim:
-    model = saved.local_model(table)
+def of_model(model: Model) -> Claim:
     if model.weighted:
         raise ValueError("A model that was fitted with sample weights cannot be audited.")
     return {
@@ -73,7 +76,7 @@ class Exported:
         in_rows = axes_in == "rows" if axes_in else shape[1] == d
         axes = self.loadings if in_rows else self.loadings.T
         if not self.features:
-            table.notes.append("The loadings are matched to the columns by position.")
+            table.notes.append(Remark("The loadings are matched to the columns by position."))
         # Tools often list every variance, however few axes they keep.
         return {"components": axes, "variances": self.variances[: len(axes)]}
 
@@ -88,30 +91,33 @@ def _read(path: Path, encoding: str) -> tuple[Floats, list[str], list[str]]:
     with naming(path.name):
         source = open_source(path, reading)
         if isinstance(source, Text | Sheet) and source.head and (top := source.head[0]):
-            reading.header = (
+            has_header = (
                 not top[0]
                 or kind_of(top[-1]) is Kind.WORD
                 or top == [str(j) for j in range(len(top))]
             )
+            reading = reading._replace(header=has_header)
         table = Table(path.name, source, reading)
     blocks = list(table.blocks())
     names = [
         name for block in blocks for column in block.carried[:1] for name in column.to_pylist()
     ]
-    values = np.vstack([block.X for block in blocks]) + table.origin
+    values = np.vstack([np.asarray(block.X) for block in blocks])
     return values, [tidy(name or "") for name in names], table.features
 
 
 def audit_table(table: Table, claim: Claim, stated: Claim) -> tuple[AuditResult, list[str]]:
     """Audit on the complete rows, which wait in a temporary file since there may be many."""
     claim |= {name: value for name, value in stated.items() if value is not None}
-    if table.origin.any() and not claim.get("center", True):
-        raise ValueError("An uncentred PCA of integers this long can be audited only in Python.")
-    rows = CompleteRows(table)
+    rows, origin = CompleteRows(table, with_progress(table, "Reading")), None
     with tempfile.TemporaryFile() as file:
         for X in rows:
-            file.write(X.tobytes())
+            origin = origin or Origin(X)
+            if origin.point.any() and not claim.get("center", True):
+                raise ValueError("Only Python can audit an uncentred PCA of integers this long.")
+            file.write(origin.subtracted_from(X).tobytes())
         file.flush()
         shape = (rows.n_complete, len(table.features))
         result = audit(np.memmap(file, np.float64, "r", shape=shape), **claim)
-    return result, table.notes + rows.warnings
+    assert origin is not None
+    return result, [*map(with_advice, table.notes + rows.warnings), *origin.notes]

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from .options import Reading
+from ..tables.reading import Reading
+from .flags import checked
 
 if TYPE_CHECKING:
-    from .table import Table
+    from ..tables.table import Table
 
 app = typer.Typer(
     help="Principal component analysis of a table.",
@@ -26,7 +27,7 @@ app = typer.Typer(
 EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}  # 2 is for bad input.
 
 
-class Example(StrEnum):
+class BuiltIn(StrEnum):
     wine = "wine"
     iris = "iris"
     mnist = "mnist"
@@ -43,7 +44,7 @@ def _flag(metavar: str, help: str) -> typer.models.OptionInfo:
 
 _TABLE = "Delimited text (also .gz), .xlsx, .parquet or .npy."
 File = Annotated[Path | None, Argument(metavar="FILE", help=_TABLE, show_default=False)]
-ExampleName = Annotated[Example | None, Option(help="Use a built-in table in place of FILE.")]
+ExampleName = Annotated[BuiltIn | None, Option(help="Use a built-in table in place of FILE.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Label = Annotated[str | None, _flag("COLUMN", "The column with each row's class: not a feature.")]
 Drop = Annotated[list[str] | None, _flag("COLUMN", "Leave this column out. May be repeated.")]
@@ -55,7 +56,7 @@ LastRow = Annotated[int | None, _flag("N", "The last row to read, above any tota
 Delimiter = Annotated[str | None, _flag("CHAR", "What separates cells: a character, tab or space.")]
 Decimal = Annotated[str | None, _flag("MARK", "The decimal mark: . or ,")]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of a text file.")]
-Sheet = Annotated[str | None, _flag("NAME", "The sheet of a workbook.")]
+SheetName = Annotated[str | None, _flag("NAME", "The sheet of a workbook.")]
 
 
 @app.command()
@@ -87,7 +88,7 @@ def fit(
     delimiter: Delimiter = None,
     decimal: Decimal = None,
     encoding: Encoding = "utf-8",
-    sheet: Sheet = None,
+    sheet: SheetName = None,
 ) -> None:
     """Fit a PCA, and print its variances and leading loadings."""
     from . import analysis, outputs, terminal
@@ -120,20 +121,19 @@ def transform(
     delimiter: Delimiter = None,
     decimal: Decimal = None,
     encoding: Encoding = "utf-8",
-    sheet: Sheet = None,
+    sheet: SheetName = None,
 ) -> None:
     """Write the scores of a table's rows as CSV. Columns are matched by name."""
-    from . import outputs, terminal
-    from .saved import Saved
+    from . import outputs, saved, terminal
 
     if out:
         outputs.refuse_overwriting([out], [model, file])
-    saved = Saved.load(model)
+    fit = saved.load(model)
     reading = Reading(
         label, drop, header, header_row, last_row, delimiter, decimal, encoding, sheet
     )
-    table = _open(file, example, reading, saved.features)
-    terminal.warn(outputs.transform(table, saved, out))
+    table = _open(file, example, reading, fit.names)
+    terminal.warn(outputs.transform(table, fit, out))
 
 
 @app.command()
@@ -159,25 +159,24 @@ def audit(
     delimiter: Delimiter = None,
     decimal: Decimal = None,
     encoding: Encoding = "utf-8",
-    sheet: Sheet = None,
+    sheet: SheetName = None,
 ) -> None:
     """Prove how far a PCA of a table is from the exact one.
 
     Unless flags or the model say otherwise, that PCA is centred, not standardized, and divides by
     n - 1; the tolerance is 1e-6. Exit code: 0 pass, 1 fail, 2 bad input, 3 undecided.
     """
-    from . import claims, terminal
-    from .saved import Saved
+    from . import claims, saved, terminal
 
     reading = Reading(
         label, drop, header, header_row, last_row, delimiter, decimal, encoding, sheet
     )
     if model and not (loadings or variances):
-        saved = Saved.load(model)
-        table = _open(file, example, reading, saved.features)
-        claim = claims.of_model(saved, table)
+        fit = saved.load(model)
+        table = _open(file, example, reading, fit.names)
+        claim = claims.of_model(saved.model_for(table, fit))
     elif loadings and variances and not model:
-        exported = claims.Exported(loadings, variances, encoding)
+        exported = claims.Exported(loadings, variances, checked(reading).encoding)
         named = exported.features_among(_open(file, example, reading).features)
         table = _open(file, example, reading, named)
         claim = exported.claim(table, axes_in)
@@ -205,10 +204,11 @@ def validate(
 
 
 def _open(
-    file: Path | None, example: Example | None, reading: Reading, wanted: list[str] | None = None
+    file: Path | None, example: BuiltIn | None, reading: Reading, wanted: list[str] | None = None
 ) -> "Table":
-    from .table import Table
+    from ..tables.table import Table
 
+    reading = checked(reading)
     if file and not example:
         return Table.open(file, reading, wanted or ())
     if example and not file:

@@ -13,11 +13,13 @@ import pyarrow.csv
 
 from ..arrays import Floats
 from ..files import atomic_write
+from ..fit import Fit, model_file
 from ..model import Model
+from ..tables.table import RowBlock, Table
 from .analysis import Analysis
-from .saved import Saved, save_model
-from .table import Block, Table
-from .terminal import with_progress
+from .flags import with_advice
+from .progress import with_progress
+from .saved import model_for
 
 RESULT_FILES = ("report.html", "scores.csv", "loadings.csv", "model.npz")
 
@@ -40,43 +42,43 @@ def refuse_overwriting(outputs: list[Path], inputs: list[Path | None]) -> None:
 
 def write_results(result: Analysis, paths: list[Path]) -> None:
     """All four files are finished before any of them replaces an earlier one."""
-    from . import report
-    from .sample import Sample
+    from ..reporting import page
+    from ..reporting.sample import Sample
 
-    table, model = result.table, result.local_model
-    sample = Sample(result)
+    table, fit, model = result.table, result.fit, result.fit.result
+    sample = Sample(table, result.rows.n_complete, takes_all=fit.stream is None)
     paths[0].parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        page, scores, loadings, archive = (stack.enter_context(atomic_write(p)) for p in paths)
+        html, scores, loadings, archive = (stack.enter_context(atomic_write(p)) for p in paths)
         with scores.open("wb") as file:
             _write_scores(file, table, sample.taken_from(with_progress(table, "Scoring")), model)
         with loadings.open("wb") as file:
             _write_csv(file, ["feature"], [pa.array(table.features)], model.components.T, True)
-        save_model(result, archive)
-        page.write_text(report.render(result, sample), "utf-8", "replace")
+        model_file.save(archive, fit._replace(stream=None))  # the same, however long the table
+        text = page.render(fit, sample.taken(), table.name, result.notes, result.warnings)
+        html.write_text(text, "utf-8", "replace")
 
 
-def transform(table: Table, saved: Saved, out: Path | None) -> list[str]:
+def transform(table: Table, fit: Fit, out: Path | None) -> list[str]:
     """Write the scores, and return what there is to say about them."""
-    model = saved.local_model(table)
+    model = model_for(table, fit)
     with ExitStack() as stack:
         file: BinaryIO = sys.stdout.buffer
         if out:
             file = stack.enter_context(stack.enter_context(atomic_write(out)).open("wb"))
         blocks = table.blocks() if file.isatty() else with_progress(table, "Scoring")
-        n_empty = _write_scores(file, table, blocks, model, saved.whiten)
-    return table.notes + [f"Rows with missing values, and so no scores: {n_empty:,}."] * bool(
-        n_empty
-    )
+        n_empty = _write_scores(file, table, blocks, model, fit.options.whiten)
+    gaps = [f"Rows with missing values, and so no scores: {n_empty:,}."] if n_empty else []
+    return [*map(with_advice, table.notes), *gaps]
 
 
 def _write_scores(
-    file: BinaryIO, table: Table, blocks: Iterator[Block], model: Model, whiten: bool = False
+    file: BinaryIO, table: Table, blocks: Iterator[RowBlock], model: Model, whiten: bool = False
 ) -> int:
     """A row for every row of the table. Returns how many have a missing value, and no scores."""
     n_empty = 0
     for i, block in enumerate(blocks):
-        complete = ~np.isnan(block.X).any(axis=1)
+        complete = ~block.gaps.any(axis=1)
         scores = np.full((len(block.X), len(model.components)), np.nan)
         if complete.any():
             scores[complete] = model.project(block.X[complete], whiten)

@@ -1,42 +1,28 @@
-"""The model file, as the commands write it and match it to a table."""
+"""A model file, as the commands open it and match it to a table."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .. import storage
+from ..fit import Fit, model_file
 from ..model import Model
-from .analysis import Analysis
-from .table import Table
+from ..tables.remarks import Remark
+from ..tables.table import Table
 
 
-@dataclass
-class Saved:
-    model: Model
-    features: list[str] | None
-    whiten: bool = False
-
-    @classmethod
-    def load(cls, path: Path) -> "Saved":
-        saved = storage.load(path)
-        if saved.model is None:
-            raise ValueError(f"{path} holds a stream that has too few rows to give a model.")
-        return cls(saved.model, saved.feature_names, saved.parameters.get("whiten", False))
-
-    def local_model(self, table: Table) -> Model:
-        """The model for the table's blocks, which are measured from its origin."""
-        if self.features is None:
-            d = len(self.model.mean)
-            if len(table.features) != d:
-                raise ValueError(
-                    f"The model has {d} unnamed features, but {table.name} has "
-                    f"{len(table.features)}. Leave columns out with --drop or --label."
-                )
-            table.notes.append("The model has no column names, so they are matched by position.")
-        return replace(self.model, mean=self.model.mean - table.origin)
+def load(path: Path) -> Fit:
+    fit = model_file.load(path)
+    if fit.model is None:
+        raise ValueError(f"{path} holds a stream that has too few rows to give a model.")
+    return fit
 
 
-def save_model(result: Analysis, path: Path) -> None:
-    """Write what `PCA.load` reads."""
-    model, features = result.model, result.table.features
-    parameters = {"n_components": result.request, "standardize": model.standardize}
-    storage.save(path, storage.Saved(parameters, features, "float64", result.counts, model))
+def model_for(table: Table, fit: Fit) -> Model:
+    """The table was opened with the fit's names, if it has any. If not, the widths must agree."""
+    if fit.names is None:
+        if len(table.features) != fit.n_features:
+            raise ValueError(
+                f"The model has {fit.n_features} unnamed features, but {table.name} has "
+                f"{len(table.features)}. Leave columns out with --drop or --label."
+            )
+        note = "The model has no column names, so they are matched by position."
+        table.notes.append(Remark(note))
+    return fit.result

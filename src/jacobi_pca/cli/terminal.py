@@ -1,9 +1,7 @@
 """What the commands print. Users' text goes through `printable`, never through Rich's markup."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from rich import box
@@ -11,23 +9,23 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from . import printable
-from .table import Block, Table
-
-if TYPE_CHECKING:
-    from .analysis import Analysis
+from ..model import Model
+from ..reporting.summary import leading_features, one_line
+from .analysis import Analysis
+from .text import printable
 
 MOST_COMPONENTS = 10
 MOST_AXES = 4
 MOST_FEATURES = 15
 
 
-def show(result: "Analysis", written: list[Path]) -> None:
+def show(result: Analysis, written: list[Path]) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
-    console.print(Text(printable(f"{result.table.name}: {result.summary}"), "bold"), soft_wrap=True)
-    for note in result.table.notes:
+    table, model = result.table, result.fit.result
+    console.print(Text(printable(f"{table.name}: {one_line(model)}"), "bold"), soft_wrap=True)
+    for note in result.notes:
         console.print(printable(note), soft_wrap=True)
-    console.print("", _variances(result), "", _loadings(result))
+    console.print("", _variances(model), "", _loadings(model, table.features))
     for warning in result.warnings:
         console.print(Text(f"\n{printable(warning)}", "yellow"), soft_wrap=True)
     if written:
@@ -40,24 +38,7 @@ def warn(notes: list[str]) -> None:
         print(printable(note), file=sys.stderr)
 
 
-def with_progress(table: Table, activity: str) -> Iterator[Block]:
-    """The table's blocks, with a bar on a terminal if there is more than one."""
-    blocks = table.blocks()
-    for first in blocks:
-        yield first
-        if first.progress < 1 and sys.stderr.isatty():
-            from rich.progress import Progress
-
-            console = Console(stderr=True)
-            with Progress(console=console, transient=True, redirect_stdout=False) as bar:
-                task = bar.add_task(activity, total=1)
-                for block in blocks:
-                    bar.update(task, completed=block.progress)
-                    yield block
-
-
-def _variances(result: "Analysis") -> Grid:
-    model = result.local_model
+def _variances(model: Model) -> Grid:
     k, cumulative = len(model.ratios), np.cumsum(model.ratios)
     shown = list(range(k if k <= MOST_COMPONENTS + 3 else MOST_COMPONENTS))
     grid = _grid("Component", "Variance", "Share", "Cumulative")
@@ -72,8 +53,8 @@ def _variances(result: "Analysis") -> Grid:
     return grid
 
 
-def _loadings(result: "Analysis") -> Grid:
-    axes, names = result.local_model.components[:MOST_AXES], result.table.features
+def _loadings(model: Model, names: list[str]) -> Grid:
+    axes = model.components[:MOST_AXES]
     grid = _grid("Loadings", *(f"PC{i + 1}" for i in range(len(axes))))
     heaviest = np.abs(axes).argmax(axis=1)
     for j in leading_features(axes, MOST_FEATURES):
@@ -85,12 +66,6 @@ def _loadings(result: "Analysis") -> Grid:
     if len(names) > MOST_FEATURES:
         grid.caption = f"The {MOST_FEATURES} heaviest of {len(names):,} features."
     return grid
-
-
-def leading_features(axes: np.ndarray, n_features: int) -> np.ndarray:
-    """Each axis's heaviest feature, then each one's second, and so on; in the table's order."""
-    ranks = np.argsort(np.argsort(-np.abs(axes), kind="stable"))
-    return np.sort(np.argsort(ranks.min(axis=0), kind="stable")[:n_features])
 
 
 def _grid(first: str, *headings: str) -> Grid:

@@ -1,69 +1,78 @@
 """An array in memory, or mapped from a file. The kernels read it in blocks, as it is."""
 
-from copy import copy
+from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Doubled, Floats, Indices, Numbers
-from ..centring import Moments, measure
-from ..native.dense import READ_COST, DenseProducts
+from ..native.dense import DenseProducts
+from ..native.sizes import READ_COST
 from ..weights import Weights
-from .base import Data, Options
+from .moments import Moments, measure
+from .operator import Data, Operator, ScoreSums
+from .samples import Conventions, Samples
 
 
-class DenseData(Data):
-    def __init__(
-        self, X: Numbers, weights: Weights, options: Options, is_rough: bool = False
-    ) -> None:
-        super().__init__(X, weights, options)
+class DenseSamples(Samples):
+    def __init__(self, X: Numbers, weights: Weights, conventions: Conventions) -> None:
+        super().__init__(X, weights, conventions)
         self.can_be_rough = X.dtype == np.float32 and weights.roots is None
-        self.is_rough = is_rough
-        self._centred: DenseProducts | None = None
-        self._unpicked: DenseProducts | None = None
 
-    def roughly(self) -> Data:
-        return DenseData(self.X, self.weights, self.options, is_rough=True)
+    def measure(self, is_rough: bool = False) -> Data:
+        moments, _ = measure(self.X, self.weights, self.needs_centring, False, is_rough)
+        moments = self._without_rounding(moments)
+        return Data(moments, DenseOperator(self, moments, is_rough))
 
-    def precisely(self) -> Data:
-        twin = copy(self)
-        twin.is_rough, twin._centred, twin._unpicked = False, None, None
-        return twin
-
-    def _measure(self) -> Moments:
-        moments, _ = measure(self.X, self.weights, self.needs_centring, False, self.is_rough)
-        return self._without_rounding(moments)
-
-    def scatter(self) -> Floats:
-        moments, matrix = measure(self.X, self.weights, self.needs_centring, True, self.is_rough)
+    def measure_with_scatter(self, is_rough: bool, earlier: Data | None) -> tuple[Data, Floats]:
+        """The pass that forms the scatter gives the moments for nothing, so none are reused."""
+        measured, matrix = measure(self.X, self.weights, self.needs_centring, True, is_rough)
         assert matrix is not None
-        self._moments = self._moments or self._without_rounding(moments)
-        if len(matrix) > self.size:
-            kept = moments.varying.searchsorted(self.varying)
+        moments = self._without_rounding(measured)
+        A = DenseOperator(self, moments, is_rough)
+        if A.n_columns < len(matrix):
+            kept = measured.varying.searchsorted(moments.varying)
             matrix = matrix[np.ix_(kept, kept)]
-        if self.options.standardize or moments.is_rescaled or self._moments.is_rescaled:
-            gain = self.gain * (self._moments.unit / moments.unit)[self.varying]
-            matrix *= gain
-            matrix *= gain[:, None]
-        return matrix
+        if self.conventions.standardize or moments.is_rescaled:
+            matrix *= A.gain
+            matrix *= A.gain[:, None]
+        return Data(moments, A), matrix
 
-    @property
-    def _products(self) -> DenseProducts:
-        if self._centred is None:
-            self._centred = self._products_of(self.varying if self.size < self.n_features else None)
-        return self._centred
+    def forming_cost(self, of_rows: bool, is_rough: bool) -> float:
+        in_float32 = is_rough or (self.X.itemsize == 1 and not of_rows)
+        size = self.n_rows if of_rows else self.n_features
+        return self.X.size * (size + READ_COST) * (0.5 if in_float32 else 1)
+
+    def product_cost(self, count: int, is_rough: bool) -> float:
+        is_in_place = self.X.strides[1] == self.X.itemsize == (4 if is_rough else 8)
+        per_element = max(5 * count + 6, READ_COST) + (0 if is_in_place else READ_COST)
+        return self.X.size * per_element * (0.55 if is_rough else 1)
+
+
+class DenseOperator(Operator):
+    def __init__(self, samples: Samples, moments: Moments, is_rough: bool) -> None:
+        self._samples, self._moments, self._varying = samples, moments, moments.varying
+        self._transform = moments.transform(samples.conventions.standardize)
+        self.n_rows, self.n_columns = samples.n_rows, len(self._varying)
+        self.weights, self.is_centred = samples.weights, samples.needs_centring
+        self.gain, self.is_rough = self._transform.gain[self._varying], is_rough
+
+    def in_float64(self) -> Operator:
+        return DenseOperator(self._samples, self._moments, is_rough=False)
 
     def _products_of(self, columns: Indices | None) -> DenseProducts:
-        """Of these columns, or of them all. A constant column is all zeros."""
-        unit, mean, _, is_rescaled, varying = self.moments
-        constants = np.array([unit, *mean, np.zeros_like(unit)])
-        constants[3, varying] = self.gain
-        if columns is not None:
-            constants = constants.take(columns, axis=1)
-        in_float32 = self.is_rough and not is_rescaled
-        return DenseProducts(self.X, constants, columns, self.weights.roots, in_float32)
+        """Of these columns of X, or of them all. A constant column is all zeros."""
+        transform = self._transform if columns is None else self._transform.take(columns)
+        in_float32 = self.is_rough and not self._moments.is_rescaled
+        return DenseProducts(self._samples.X, transform, columns, self.weights.roots, in_float32)
 
-    def gram(self) -> Floats:
-        return self._products.gram()
+    @cached_property
+    def _products(self) -> DenseProducts:
+        all_vary = self.n_columns == self._samples.n_features
+        return self._products_of(None if all_vary else self._varying)
+
+    @cached_property
+    def _unpicked(self) -> DenseProducts:
+        return self._products_of(None)
 
     def times(self, V: Floats) -> Floats:
         return self._products.times(V)
@@ -72,35 +81,29 @@ class DenseData(Data):
         return self._products.transposed_times(Y)
 
     def scatter_times(self, V: Floats) -> Floats:
-        if not self.size < self.n_features < 3 * self.size:
+        n_features = self._samples.n_features
+        if not self.n_columns < n_features < 3 * self.n_columns:
             return self._products.scatter_times(V)
         # Multiplying some constant columns by 0 is faster than picking out the others.
-        self._unpicked = self._unpicked or self._products_of(None)
-        varying, padded = self.varying, np.zeros((V.shape[1], self.n_features)).T
-        padded[varying] = V
-        return self._unpicked.scatter_times(padded)[varying]
+        padded = np.zeros((V.shape[1], n_features)).T
+        padded[self._varying] = V
+        return self._unpicked.scatter_times(padded)[self._varying]
 
-    def _score_products(self, V: Floats, n_doubled: int) -> tuple[Floats, Floats, Floats]:
-        return self._products.score_products(V, n_doubled)
+    def gram(self) -> Floats:
+        return self._products.gram()
 
     def columns(self, chosen: Indices) -> Floats:
-        return self._products_of(self.varying[chosen]).rows()
+        return self._products_of(self._varying[chosen]).rows()
 
     def doubled_times(self, V: Floats) -> Floats:
         return self._products.doubled_times(V)
 
     def doubled_transposed_times(self, Y: Floats) -> Floats:
-        return (self._products.doubled_combinations(Y.T * self.root_weights).high * self.gain).T
+        mixtures = Y.T * self.weights.all_roots()
+        return (self._products.doubled_combinations(mixtures).high * self.gain).T
 
     def doubled_columns(self, chosen: Indices | slice) -> Doubled:
-        return self._products_of(self.varying[chosen]).doubled_rows()
+        return self._products_of(self._varying[chosen]).doubled_rows()
 
-    def square_cost(self, of_rows: bool) -> float:
-        in_float32 = self.is_rough or (self.X.itemsize == 1 and not of_rows)
-        size = self.n_rows if of_rows else self.n_features
-        return self.X.size * (size + READ_COST) * (0.5 if in_float32 else 1)
-
-    def product_cost(self, count: int) -> float:
-        is_in_place = self.X.strides[1] == self.X.itemsize == (4 if self.is_rough else 8)
-        per_element = max(5 * count + 6, READ_COST) + (0 if is_in_place else READ_COST)
-        return self.X.size * per_element * (0.55 if self.is_rough else 1)
+    def score_sums(self, V: Floats, n_doubled: int) -> ScoreSums:
+        return ScoreSums(*self._products.score_products(V, n_doubled))

@@ -1,8 +1,4 @@
-"""SciPy sparse data, centred without being filled in: A = S - r mᵀ, with r the root weights.
-
-Subtracting the mean m after a product cancels digits if m is large beside the spread. That takes a
-column with over half its weight on stored entries, so those columns alone are centred explicitly.
-"""
+"""SciPy sparse data. `sparse_centring.py` centres it without filling it in."""
 
 from functools import cached_property
 from typing import Any
@@ -11,152 +7,119 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Doubled, Floats, Indices, slabs, tails_of
-from ..centring import Mean, Moments, measure, unit_for
+from ..centring import Mean
 from ..native.dense import DenseProducts
-from ..native.sparse import ENTRY_COST, SparseProducts, as_float_rows, replace_columns
-from .base import Data
+from ..native.sizes import ENTRY_COST
+from ..native.sparse import SparseProducts, as_float_rows, replace_columns
+from .moments import Moments, measure, unit_for
+from .operator import Data, Operator
+from .samples import Samples
+from .sparse_centring import CentredSparse, columns_to_fill, scale_columns
 
 
-class SparseData(Data):
-    def _measure(self) -> Moments:
-        """Take the moments, and build S and m."""
-        moments, S, implicit = self._centre()
-        self._moments = self._without_rounding(moments)
-        if self.size < self.n_features:
-            S = S[:, self.varying]
-            S.sort_indices()
-        _scale_columns(S, self.gain)
-        self._S, self._m = S, implicit[self.varying] * self.gain
-        return self._moments
+class SparseSamples(Samples):
+    def measure(self, is_rough: bool = False) -> Data:
+        S, unit = self._weighted_copy()
+        total = self.weights.scaled_total
+        sums, raw_squares = SparseProducts(S).moments(self.weights.all_roots())
+        mean = Mean.zeros(self.n_features)
+        mean.rounded[:] = sums / total if self.needs_centring else 0
+        squares = raw_squares - sums * mean.rounded
 
-    @property
-    def _factors(self) -> tuple[Any, Floats]:
-        if self._moments is None:
-            self._measure()
-        return self._S, self._m
+        filled = columns_to_fill(mean.rounded, np.sqrt(squares.clip(min=0) / total))
+        if len(filled):  # their squares have cancelled, so they are measured as dense columns are
+            exact, _ = measure(self.X[:, filled].toarray(), self.weights, True, with_scatter=False)
+            unit[filled], squares[filled] = exact.unit, exact.squares
+            mean.rounded[filled], mean.remainder[filled] = exact.mean
+        moments = Moments(unit, mean, squares, bool((unit != 1).any()), squares.nonzero()[0])
+        moments = self._without_rounding(moments)
+        return Data(moments, SparseOperator(self, moments, S, filled))
 
-    @property
-    def _products(self) -> SparseProducts:
-        return SparseProducts(self._factors[0])
-
-    def _centre(self) -> tuple[Moments, Any, Floats]:
-        """The moments, and S and m for all the columns of X * unit."""
+    def _weighted_copy(self) -> tuple[Any, Floats]:
+        """The rows times their root weights, and the columns times their units; and the units."""
         S = as_float_rows(self.X)
         if self.weights.roots is not None:
-            S.data *= np.repeat(self.root_weights, np.diff(S.indptr))
+            S.data *= np.repeat(self.weights.roots, np.diff(S.indptr))
             S.eliminate_zeros()
         largest = np.zeros(self.n_features)
         for part in slabs(S.nnz, 1):
             np.maximum.at(largest, S.indices[part], np.abs(S.data[part]))
         unit = unit_for(largest)
         unit[(unit < 2.0**150) & (unit > 2.0**-150)] = 1
-        _scale_columns(S, unit)
+        scale_columns(S, unit)
+        return S, unit
 
-        total = self.weights.scaled_total
-        sums, raw_squares = SparseProducts(S).moments(self.root_weights)
-        implicit = sums / total if self.options.center else np.zeros(self.n_features)
-        squares = raw_squares - sums * implicit
-        mean = Mean(implicit.copy(), np.zeros(self.n_features))
+    def measure_with_scatter(self, is_rough: bool, earlier: Data | None) -> tuple[Data, Floats]:
+        data = earlier or self.measure()
+        assert isinstance(data.A, SparseOperator)
+        return data, data.A.centred.scatter(self.weights.scaled_total)
 
-        filled = np.flatnonzero(squares < 0.5 * raw_squares)
-        if len(filled):
-            part = self.X[:, filled].toarray()
-            exact, _ = measure(part, self.weights, center=True, with_scatter=False)
-            constants = np.array([exact.unit, *exact.mean, np.ones(len(filled))])
-            S = replace_columns(
-                S, filled, DenseProducts(part, constants, None, self.weights.roots).rows()
-            )
-            unit[filled], squares[filled], implicit[filled] = exact.unit, exact.squares, 0
-            mean.rounded[filled], mean.remainder[filled] = exact.mean
-        return (
-            Moments(unit, mean, squares, bool((unit != 1).any()), squares.nonzero()[0]),
-            S,
-            implicit,
-        )
+    def forming_cost(self, of_rows: bool, is_rough: bool) -> float:
+        size, length = self.X.shape if of_rows else self.X.shape[::-1]
+        return 4 * ENTRY_COST * self.X.nnz**2 / length + 200 * size**2
 
-    def scatter(self) -> Floats:
-        _, m = self._factors
-        matrix = self._products.scatter()
-        matrix -= np.outer(m, m * self.weights.scaled_total)  # since Sᵀr = m rᵀr
-        return matrix
+    def product_cost(self, count: int, is_rough: bool) -> float:
+        return ENTRY_COST * max(count, 8) * (4 * self.X.nnz + 20 * sum(self.X.shape))
 
-    def gram(self) -> Floats:
-        S, m = self._factors
-        matrix = SparseProducts(S.T.tocsr()).scatter()
-        # AAᵀ = SSᵀ - hrᵀ - rhᵀ, with h = Sm - r mᵀm / 2
-        h = self._products.times(m[:, None])[:, 0] - self.root_weights * (np.square(m).sum() / 2)
-        matrix -= np.outer(h, self.root_weights)
-        matrix -= np.outer(self.root_weights, h)
-        return matrix
+
+class SparseOperator(Operator):
+    def __init__(self, samples: Samples, moments: Moments, S: Any, filled: Indices) -> None:
+        """S is the samples' weighted copy, and is used up."""
+        X, varying, roots = samples.X, moments.varying, samples.weights.roots
+        self.n_rows, self.n_columns = samples.n_rows, len(varying)
+        self.weights, self.is_centred = samples.weights, samples.needs_centring
+        transform = moments.transform(samples.conventions.standardize)
+        self.gain, centring = transform.gain[varying], transform.without_gain()
+        self.centred = CentredSparse.of(S, X, centring, filled, roots).scaled(varying, self.gain)
+        self._X, self._varying, self._centring, self._filled = X, varying, centring, filled
 
     def times(self, V: Floats) -> Floats:
-        return _less_outer(self._products.times(V), self.root_weights, self._factors[1], V)
+        return self.centred.times(V)
 
     def transposed_times(self, Y: Floats) -> Floats:
-        return _less_outer(
-            self._products.transposed_times(Y), self._factors[1], self.root_weights, Y
-        )
+        return self.centred.transposed_times(Y)
+
+    def gram(self) -> Floats:
+        return self.centred.gram()
 
     def columns(self, chosen: Indices) -> Floats:
-        S, m = self._factors
-        return S[:, chosen].toarray() - np.outer(self.root_weights, m[chosen])
+        return self.centred.columns(chosen)
 
     def doubled_times(self, V: Floats) -> Floats:
-        high, low, m = self._exact_factors
+        high, low, m = self._exact_terms
         V = V * self.gain[:, None]
         of_mean = DenseProducts(V).doubled_combinations(m[None])
         scores = SparseProducts(high).times(np.vstack([V, -of_mean.high]), doubled=True)
         scores += SparseProducts(low).times(V) - of_mean.low
-        return scores * self.root_weights[:, None]
+        return scores * self.weights.all_roots()[:, None]
 
     def doubled_transposed_times(self, Y: Floats) -> Floats:
-        _, low, m = self._exact_factors
-        Y = Y * self.root_weights[:, None]
+        _, low, m = self._exact_terms
+        Y = Y * self.weights.all_roots()[:, None]
         sums = SparseProducts(self._exact_columns).times(Y, doubled=True)
         small = SparseProducts(low).transposed_times(Y) - np.outer(m, sums[-1])
         return (sums[:-1] + small) * self.gain[:, None]
 
     def doubled_columns(self, chosen: Indices | slice) -> Doubled:
-        columns, (unit, mean, *_) = self.varying[chosen], self.moments
-        constants = np.array([unit, *mean, unit])[:, columns]
-        return DenseProducts(self.X[:, columns].toarray(), constants).doubled_rows()
+        columns = self._varying[chosen]
+        return self._centring.take(columns).applied_to(self._X[:, columns]).doubled_rows()
 
     @cached_property
-    def _exact_factors(self) -> tuple[Any, Any, Floats]:
+    def _exact_terms(self) -> tuple[Any, Any, Floats]:
         """A before gains and weights is high + low - 1mᵀ. `high` ends with that column of ones."""
-        X = sparse.csr_array(self.X[:, self.varying])
-        high = as_float_rows(X)
-        low = sparse.csr_array(X.shape)
+        X = sparse.csr_array(self._X[:, self._varying])
+        high, low = as_float_rows(X), sparse.csr_array(X.shape)
         if X.dtype.kind in "iu" and X.dtype.itemsize == 8:
             X.sum_duplicates()
             low = sparse.csr_array((tails_of(X.data), X.indices, X.indptr), X.shape)
+        unit, m, _, _ = self._centring.take(self._varying)
         for part in (high, low):
-            _scale_columns(part, self.moments.unit[self.varying])
-        m = self.moments.mean.rounded[self.varying]
-        if len(filled := np.flatnonzero((self._factors[1] == 0) & (m != 0))):
+            scale_columns(part, unit)
+        if len(filled := np.flatnonzero(np.isin(self._varying, self._filled))):
             centred, m[filled] = self.doubled_columns(filled), 0
             high, low = map(replace_columns, (high, low), (filled, filled), centred)
         return sparse.hstack([high, np.ones((self.n_rows, 1))], format="csr"), low, m
 
     @cached_property
     def _exact_columns(self) -> Any:
-        return self._exact_factors[0].T.tocsr()
-
-    def square_cost(self, of_rows: bool) -> float:
-        size, length = self.X.shape if of_rows else self.X.shape[::-1]
-        return 4 * ENTRY_COST * self.X.nnz**2 / length + 200 * size**2
-
-    def product_cost(self, count: int) -> float:
-        return ENTRY_COST * max(count, 8) * (4 * self.X.nnz + 20 * sum(self.X.shape))
-
-
-def _less_outer(product: Floats, left: Floats, right: Floats, factor: Floats) -> Floats:
-    """product - left (rightᵀ factor)."""
-    product -= left[:, None] * DenseProducts(factor).transposed_times(right[:, None]).T
-    return product
-
-
-def _scale_columns(S: Any, factors: Floats) -> None:
-    if (factors != 1).any():
-        for part in slabs(S.nnz, 1):
-            S.data[part] *= factors[S.indices[part]]
+        return self._exact_terms[0].T.tocsr()

@@ -5,8 +5,8 @@ import numpy as np
 from ..arrays import UNIT_ROUNDOFF, Floats, Indices
 from ..native import kernels
 from ..native.dense import DenseProducts, matmul
+from ..native.sizes import COMPLETION_BATCH
 
-_BATCH = 32
 _MAX_POLISHES = 12  # each squares the error, or gains 16 digits
 _INDEPENDENT = 1e-4  # a unit vector with less than this left of it is in the span already
 
@@ -24,7 +24,7 @@ def outside_span(basis: Floats, rows: Floats, units: Floats | None = None) -> Fl
     """The rows less their parts in the span of the basis, projected until that gains no more.
 
     A projection leaves u times what it removed. That can still be too much in a coordinate whose
-    unit is huge, so sizes are judged in `units`.
+    unit is huge, so errors are judged in `units`.
     """
     units = np.ones(rows.shape[1]) if units is None else units
     before = np.einsum("ij,j->i", np.abs(rows), units) if len(basis) else 0
@@ -37,8 +37,8 @@ def outside_span(basis: Floats, rows: Floats, units: Floats | None = None) -> Fl
     return rows
 
 
-def unit_vectors(indices: Indices, size: int) -> Floats:
-    rows = np.zeros((len(indices), size))
+def unit_vectors(indices: Indices, length: int) -> Floats:
+    rows = np.zeros((len(indices), length))
     rows[np.arange(len(indices)), indices] = 1
     return rows
 
@@ -84,16 +84,18 @@ def complete_basis(axes: Floats, n_known: int) -> None:
 
 def _complete(known: Floats, count: int) -> tuple[Floats, Indices]:
     """`count` more orthonormal rows, and the index of the unit vector that each came from."""
-    n_known, size = known.shape
-    basis = np.concatenate([known, np.empty((count, size))])
+    n_known, length = known.shape
+    basis = np.concatenate([known, np.empty((count, length))])
     outside = 1 - np.einsum("ij,ij->j", known, known)  # of each unit vector, squared
     origins: list[int] = []
     while len(origins) < count:
         filled = n_known + len(origins)
-        candidates = np.flatnonzero(outside > _INDEPENDENT**2)[: min(_BATCH, count - len(origins))]
+        candidates = np.flatnonzero(outside > _INDEPENDENT**2)[
+            : min(COMPLETION_BATCH, count - len(origins))
+        ]
         if len(candidates) == 0:  # their squares add up to the number of rows still missing
             raise np.linalg.LinAlgError("The known axes are not orthonormal.")
-        rows, _ = project_out(basis[:filled], unit_vectors(candidates, size))
+        rows, _ = project_out(basis[:filled], unit_vectors(candidates, length))
         rows, kept = orthonormalize(basis[:filled], rows, _INDEPENDENT)
         basis[filled : filled + len(rows)] = rows
         origins.extend(candidates[kept])
@@ -110,15 +112,17 @@ def polish(columns: Floats, deviations: Floats | None = None) -> Floats:
     much, so then that product has to be small too.
     """
     for _ in range(_MAX_POLISHES):
-        gram = DenseProducts(columns).scatter()[0]
-        inverse_lengths = 1 / np.sqrt(gram.diagonal())
-        cosines = np.triu(gram * inverse_lengths * inverse_lengths[:, None], 1)
-        correction = (np.eye(len(gram)) - cosines) * inverse_lengths[:, None]
+        dots = DenseProducts(columns).scatter()[0]
+        inverse_lengths = 1 / np.sqrt(dots.diagonal())
+        cosines = np.triu(dots * inverse_lengths * inverse_lengths[:, None], 1)
+        correction = (np.eye(len(dots)) - cosines) * inverse_lengths[:, None]
         columns = matmul(columns, correction)
-        sizes = np.abs(cosines)
-        left = sizes.sum(axis=0).max() ** 2
+        magnitudes = np.abs(cosines)
+        left = magnitudes.sum(axis=0).max() ** 2
         if deviations is not None:
-            squared = np.triu(matmul(sizes + sizes.T, sizes) + UNIT_ROUNDOFF * sizes, 1)
+            squared = np.triu(
+                matmul(magnitudes + magnitudes.T, magnitudes) + UNIT_ROUNDOFF * magnitudes, 1
+            )
             left = max(left, (squared * deviations[:, None] / deviations).max())
         if not left > UNIT_ROUNDOFF:
             break

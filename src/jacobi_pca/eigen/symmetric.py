@@ -7,11 +7,11 @@ import numpy as np
 from ..arrays import Floats, Numbers, as_numbers, refuse_non_finite
 from ..native import kernels, limit_threads, run
 from ..native.dense import matmul
+from ..native.sizes import THREADED_RANK, TWO_SIDED_ALONE, TWO_SIDED_IN_STACKS
 from ..native.threads import split
-from . import semidefinite
+from . import one_sided
+from .cholesky import factorize
 
-# The two-sided kernel solves a matrix in each lane, so it stays ahead for longer on stacks.
-_TWO_SIDED_ALONE, _TWO_SIDED_IN_STACKS = 8, 24
 _REFUSED, _NOT_CONVERGED = 1, 2  # the kernel's outcomes; 0 is success
 
 
@@ -44,57 +44,54 @@ def eigh(A: Any, *, n_threads: int | None = None) -> tuple[Numbers, Numbers]:
 def _solve(A: Floats, values: Floats, vectors: Floats, asymmetry: float) -> bool:
     """Fill in the results, or return False if a matrix is refused."""
     size = A.shape[-1]
-    count = A.size // (size * size)
+    n_matrices = A.size // (size * size)
     if A.ndim == 2:
-        if size <= _TWO_SIDED_ALONE:
+        if size <= TWO_SIDED_ALONE:
             return _solve_two_sided(A, values, vectors, asymmetry)
         return _solve_one_sided(A, values, vectors, asymmetry)
-    A, vectors = A.reshape(count, size, size), vectors.reshape(count, size, size)
-    values = values.reshape(count, size)
+    A, vectors = A.reshape(n_matrices, size, size), vectors.reshape(n_matrices, size, size)
+    values = values.reshape(n_matrices, size)
 
     def solve_some(bounds: tuple[int, int]) -> bool:
-        if size <= _TWO_SIDED_IN_STACKS:
+        if size <= TWO_SIDED_IN_STACKS:
             some = slice(*bounds)
             return _solve_two_sided(A[some], values[some], vectors[some], asymmetry)
         return all(_solve_one_sided(A[i], values[i], vectors[i], asymmetry) for i in range(*bounds))
 
-    if size >= semidefinite.THREADED_RANK:
-        return solve_some((0, count))
-    return all(run(solve_some, split(count, count * 100 * (size + 2) ** 3)))
+    if size >= THREADED_RANK:
+        return solve_some((0, n_matrices))
+    return all(run(solve_some, split(n_matrices, n_matrices * 100 * (size + 2) ** 3)))
 
 
 def _solve_two_sided(A: Floats, values: Floats, vectors: Floats, asymmetry: float) -> bool:
     outcome = kernels.jacobi.two_sided(
-        A.ravel(), values.ravel(), vectors.ravel(), A.shape[-1], asymmetry, semidefinite.MAX_SWEEPS
+        A.ravel(), values.ravel(), vectors.ravel(), A.shape[-1], asymmetry, one_sided.MAX_SWEEPS
     )
     if outcome == _NOT_CONVERGED:
-        raise semidefinite.not_converged()
+        raise one_sided.not_converged()
     return outcome != _REFUSED
 
 
 def _solve_one_sided(A: Floats, values: Floats, vectors: Floats, asymmetry: float) -> bool:
-    factor = kernels.jacobi.Cholesky(A, asymmetry)
-    if factor.scale == 0:
+    factor = factorize(A, None, asymmetry)
+    size, scale, is_indefinite = len(A), factor.scale, False
+    if scale == 0:
         return False
-    size, shift = len(A), 0.0
-    factor.factor(shift)
     if factor.rank < size:
-        left_out = factor.trailing_norm()
-        unfactored = kernels.jacobi.Cholesky(A, asymmetry)
-        norm = unfactored.trailing_norm()
-        if not left_out <= 4 * size * np.finfo(float).eps * norm:
-            # A is indefinite. No eigenvalue exceeds a norm, so A + shift I is definite.
-            factor, shift = unfactored, 1.0625 * norm
-            factor.factor(shift)
-    semidefinite.decompose_factor(factor, values[::-1], vectors.T[::-1])
-    if shift:
+        A = A * scale
+        norm = np.abs(A).sum(axis=0).max()
+        if is_indefinite := not factor.trailing_norm() <= 4 * size * np.finfo(float).eps * norm:
+            # No eigenvalue exceeds a norm, so with a little more than that added, A is definite.
+            factor = factorize(A, np.full(size, 1.0625 * norm))
+    one_sided.decompose_factor(factor, values[::-1], vectors.T[::-1])
+    if is_indefinite:
         # Taking the shift off again would cancel digits. Rayleigh quotients vᵀAv lose none.
-        quotients = np.einsum("ij,ij->j", vectors, matmul(A * factor.scale, vectors))
+        quotients = np.einsum("ij,ij->j", vectors, matmul(A, vectors))
         order = quotients.argsort(kind="stable")
         values[:], vectors[:] = quotients[order], vectors.take(order, axis=1)
-    if factor.scale != 1:
+    if scale != 1:
         with np.errstate(over="ignore"):
-            values /= factor.scale
+            values /= scale
     return True
 
 

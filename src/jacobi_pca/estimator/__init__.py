@@ -1,4 +1,4 @@
-"""`PCA`, the scikit-learn estimator. It holds parameters and a model; the work is done below it."""
+"""`PCA`, the scikit-learn estimator. It holds parameters and a `Fit`; the work is done below it."""
 
 from .pca import PCA
 

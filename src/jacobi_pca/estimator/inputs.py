@@ -3,19 +3,18 @@
 from typing import Any
 
 from ..arrays import column_names, is_lazy
-from ..data import as_table
+from ..data import as_table, without_lazy_rows
 
 
-def dask_support() -> Any:
-    """The module that imports Dask, which only a Dask input should pay for."""
-    from ..fit import distributed
+def read_input(X: Any) -> tuple[Any, Any]:
+    """The rows to work on, and a table with their columns and type.
 
-    return distributed
-
-
-def table_of(X: Any) -> Any:
-    """X checked and converted. For a Dask collection, a table of its columns with no rows."""
-    return as_table(dask_support().describe(X) if is_lazy(X) else X)
+    Both are X, checked and converted; but a Dask collection stays one, and its table has no rows.
+    """
+    if is_lazy(X):
+        return X, as_table(without_lazy_rows(X))
+    table = as_table(X)
+    return table, table
 
 
 def feature_names(X: Any) -> list[str] | None:

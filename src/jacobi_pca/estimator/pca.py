@@ -1,22 +1,15 @@
-"""The estimator's parameters, and the ways it comes by a model: fit, partial_fit and load."""
+"""The estimator's parameters, and the ways it comes by a `Fit`: fit, partial_fit and load.
+
+Pickles name `PCA` here, so it keeps this path.
+"""
 
 import os
-from numbers import Integral
 from typing import Any, Self
 
-import numpy as np
-from sklearn.exceptions import NotFittedError
-
-from .. import storage
-from ..arrays import is_lazy, result_dtype
-from ..data import Options, open_data
-from ..fit import fit_data
-from ..fit.selection import check_form
-from ..fit.signs import orient_by_scores, score_peaks
-from ..fit.summary import Summary
-from ..model import Model
+from ..arrays import is_lazy
+from ..fit import Fit, Options, add_rows, fit_rows, model_file
 from ..native import limit_threads, lock_of
-from .inputs import dask_support, feature_names, table_of
+from .inputs import feature_names, read_input
 from .transformer import ModelTransformer
 
 
@@ -54,6 +47,12 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
         What each column is divided by: ones, unless standardized.
     model_ : Model
         The result in float64, whatever the type of the data.
+
+    Examples
+    --------
+    >>> pca = PCA(1).fit([[3, 4], [-3, -4], [-2, 1.5], [2, -1.5]])
+    >>> pca.components_.round(6), pca.explained_variance_ratio_.round(6)
+    (array([[0.6, 0.8]]), array([0.8]))
     """
 
     def __init__(
@@ -90,126 +89,143 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
         self.power_iteration_normalizer = power_iteration_normalizer
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Fit an array, frame, sparse matrix or Dask collection whose rows are samples."""
+        """Find the principal components of X, and forget any earlier rows.
+
+        Parameters
+        ----------
+        X : array, frame, sparse matrix or Dask collection of shape (n_samples, n_features)
+            A row for each sample. It is never changed.
+        y : ignored
+        sample_weight : array of shape (n_samples,), optional
+            An integer weight equals that many copies of the row. For weights that are only
+            relative, use ddof=0.
+
+        Returns
+        -------
+        PCA
+            This estimator, fitted.
+
+        Raises
+        ------
+        ValueError
+            If X has NaN, infinity, text, fewer than two rows or no column that varies. The
+            estimator is then as it was.
+
+        Examples
+        --------
+        >>> PCA().fit([[-3, -4], [0, 0], [3, 4]]).explained_variance_.round(6)
+        array([25.,  0.])
+        """
         self._fit(X, sample_weight)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        """Fit X, and return its scores."""
-        table = self._fit(X, sample_weight)
-        if is_lazy(X):
-            return self.transform(X)
-        with limit_threads(self.n_threads):
-            return self.model_.project_training_rows(table, self.whiten, self._dtype)
+        """`fit`, and then `transform` of the same rows.
 
-    def _fit(self, X: Any, sample_weight: Any) -> Any:
-        options, table, names, summary = self._options(), table_of(X), feature_names(X), None
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_components)
+            The scores. They are lazy if X is a Dask collection.
+
+        Examples
+        --------
+        >>> PCA(1).fit_transform([[0, 0], [6, 8]]).round(6)
+        array([[-5.],
+               [ 5.]])
+        """
+        rows, fit = self._fit(X, sample_weight)
+        if is_lazy(rows):
+            return self.transform(rows)
         with limit_threads(self.n_threads):
-            if is_lazy(X):
-                summary = dask_support().summarize(X, sample_weight, options.center)
-                data = summary.as_data(options)
-            else:
-                data = open_data(table, sample_weight, options)
-            model = fit_data(data, self.n_components, self.random_state)
-            if self.sign == "scores":
-                if is_lazy(X):
-                    peaks = dask_support().all_score_peaks(model, X, sample_weight)
-                else:
-                    peaks = score_peaks(model, table, data.weights.roots)
-                model = orient_by_scores(model, peaks)
-        self._install(model, summary, data.counts.without_roots(), names, result_dtype(table))
-        return table
+            return fit.result.project_training_rows(rows, self.whiten, fit.dtype)
+
+    def _fit(self, X: Any, sample_weight: Any) -> tuple[Any, Fit]:
+        options, (rows, _), names = self._options(), read_input(X), feature_names(X)
+        with limit_threads(self.n_threads):
+            fit = fit_rows(rows, options, sample_weight, names)
+        self._install(fit)
+        return rows, fit
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Add a batch of rows, of any size. Any split of the rows gives the result of one `fit`."""
-        center = self._options().center
-        if self.sign == "scores":
+        """Add a batch of rows, of any size. Any split of the rows gives the result of one `fit`.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`. Every batch must have the same columns.
+
+        Returns
+        -------
+        PCA
+            This estimator. The components are solved for when they are first used.
+
+        Examples
+        --------
+        >>> pca = PCA(1).partial_fit([[-3, -4]]).partial_fit([[0, 0], [3, 4]])
+        >>> pca.explained_variance_.round(6)
+        array([25.])
+        """
+        options = self._options()
+        if options.sign == "scores":
             raise ValueError(
                 "sign='scores' needs the training rows again, and partial_fit sees each only once. "
                 "Use sign='loadings', or fit."
             )
         with lock_of(self), limit_threads(self.n_threads):
-            self._add_batch(X, sample_weight, center)
+            earlier = vars(self).get("_record")
+            rows, _ = self._with_fitted_columns(X) if earlier else read_input(X)
+            names = self._names() if earlier else feature_names(X)
+            self._install(add_rows(earlier, rows, options, sample_weight, names))
         return self
 
-    def _add_batch(self, X: Any, sample_weight: Any, center: bool) -> None:
-        earlier = self._summary_so_far() if self.__sklearn_is_fitted__() else None
-        table = self._with_fitted_columns(X) if earlier else table_of(X)
-        names = vars(self).get("feature_names_in_") if earlier else feature_names(X)
-        if isinstance(self.n_components, Integral) and self.n_components > table.shape[1]:
-            raise ValueError(
-                f"n_components={self.n_components} is more than the {table.shape[1]} features of X."
-            )
-        if is_lazy(X):
-            summary = dask_support().summarize(X, sample_weight, center)
-        else:
-            summary = Summary.of(table, sample_weight, center)
-        summary = earlier.merge(summary) if earlier else summary
-        dtype = np.promote_types(result_dtype(table), self._dtype if earlier else np.float32)
-        self._request = self._current_request()
-        self._install(None, summary, summary.counts, names, dtype)
-
-    def _summary_so_far(self) -> Summary:
-        was_centred = self._summary.center if self._summary else self.model_.center
-        if was_centred != self.center:
-            raise ValueError("center was changed after the earlier rows were fitted. Start again.")
-        if self._summary:
-            return self._summary
-        if self.model_.residual_dof > 0:
-            raise ValueError(
-                "partial_fit cannot continue this fit, which kept only its leading components. "
-                "Give every batch to partial_fit, or fit with n_components=None first."
-            )
-        return Summary.of_model(self.model_, self._counts)
-
-    def _current_request(self) -> tuple[Any, ...]:
-        return self.n_components, self.standardize, self.ddof, self.random_state
-
-    def _solve_stream(self) -> Model:
-        """With the parameters of the latest batch, as if it had been solved there and then."""
-        assert self._summary is not None
-        k, standardize, ddof, random_state = vars(self).get("_request") or self._current_request()
-        options = Options(self._summary.center, bool(standardize), int(ddof))
-        try:
-            with limit_threads(self.n_threads):
-                return fit_data(self._summary.as_data(options), k, random_state)
-        except ValueError as error:
-            raise NotFittedError(f"The batches so far give no result. {error}") from None
-
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted estimator to one .npz file, atomically and with no pickle."""
+        """Write the fitted estimator to one .npz file, atomically and with no pickle.
+
+        Parameters
+        ----------
+        path : str or path
+            Exactly this file is written. `PCA.load` reads it.
+        """
         with lock_of(self):
             is_too_short = self.__sklearn_is_fitted__() and not hasattr(self, "model_")
-            model = None if is_too_short else self._current_model()
-            state = self._dtype.name, self._counts, model, self._summary
-        parameters = self.get_params()
-        if not isinstance(self.random_state, Integral):
-            parameters["random_state"] = None  # a generator's state is no part of the model
-        names = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
-        storage.save(path, storage.Saved(parameters, names, *state))
+            fit = (
+                self._record._replace(names=self._names()) if is_too_short else self._current_fit()
+            )
+        model_file.save(path, fit._replace(options=Options.of(self.get_params()).checked()))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read what `save` wrote, in this release or an earlier one."""
-        saved = storage.load(path)
+        """Read what `save` or the command line wrote, in this release or an earlier one.
+
+        Parameters
+        ----------
+        path : str or path
+
+        Returns
+        -------
+        PCA
+            With the parameters and the results of the one that was saved.
+        """
+        fit = model_file.load(path)
         try:
-            pca = cls(**saved.parameters)
-            pca._options()
-        except (TypeError, ValueError) as error:
+            pca = cls(**fit.options.parameters())
+        except TypeError as error:
             raise ValueError(f"{path} is damaged: {error}") from error
-        pca._install(saved.model, saved.summary, saved.counts, saved.feature_names, saved.dtype)
-        pca._request = pca._current_request()
+        pca._install(fit)
         return pca
 
     def _options(self) -> Options:
-        """Check the parameters, and return those that define the data."""
-        check_form(self.n_components)
-        flags = {"center": self.center, "standardize": self.standardize, "whiten": self.whiten}
-        for name, value in flags.items():
-            if not isinstance(value, (bool, np.bool_)):
-                raise ValueError(f"{name} must be True or False, not {value!r}.")
-        if not isinstance(self.ddof, (int, np.integer)) or self.ddof < 0:
-            raise ValueError(f"ddof must be an integer of 0 or more, not {self.ddof!r}.")
-        if self.sign not in ("loadings", "scores"):
-            raise ValueError(f"sign must be 'loadings' or 'scores', not {self.sign!r}.")
-        return Options(bool(self.center), bool(self.standardize), int(self.ddof))
+        return Options(
+            self.n_components,
+            self.standardize,
+            self.center,
+            self.whiten,
+            self.ddof,
+            self.sign,
+            self.random_state,
+        ).checked()

@@ -5,10 +5,9 @@ Throughout, aₗ is a column of A, `diagonal` holds the ‖aₗ‖², and an axi
 
 import numpy as np
 
-from ..arrays import UNIT_ROUNDOFF, Floats
+from ..arrays import UNIT_ROUNDOFF, Floats, row_squares
 from ..eigen.basis import outside_span, unit_vectors
 from ..native.dense import roundings_in_sum
-from ..residuals import row_squares
 
 # A relative error is accepted up to half of what is promised: of each variance, and of the sum of
 # those left out. The other half is a margin, for what the doubts leave out or only model.
@@ -34,9 +33,9 @@ def column_rounding(axes: Floats, diagonal: Floats) -> Floats:
     return UNIT_ROUNDOFF * np.einsum("ij,j->i", np.abs(axes), np.sqrt(diagonal))
 
 
-def score_roundings(size: int) -> float:
+def score_roundings(n_columns: int) -> float:
     """In units of ρ, the error of plain scores: one for A, one for v, and √h for h additions."""
-    return 2 + min(size, 128) ** 0.5
+    return 2 + min(n_columns, 128) ** 0.5
 
 
 def noise_level(axes: Floats, diagonal: Floats) -> Floats:

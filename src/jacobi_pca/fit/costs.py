@@ -4,37 +4,52 @@ The constants are fitted to timings. They choose between routes, and never decid
 """
 
 from collections.abc import Callable
-from math import inf
-from typing import NamedTuple
+from math import inf, log
+from typing import NamedTuple, TypeAlias
 
-from ..data import Data
-from ..native.dense import DOUBLED_COST
+from ..data import Samples
+from ..native.sizes import DOUBLED_COST
 
+SIZE_LIMIT = 20_000  # of the square matrix: 3.2 GB a copy
 BLOCKS = (4, 8, 16)  # vectors in a step of the iteration
+PYTHON_STEP = 1.5e7  # the calls around a step, or around a look at the convergence
+SPARE_VECTORS = 96  # restarts stall unless the basis can hold a whole cluster of eigenvalues
 
 
-class Plan(NamedTuple):
-    """How to iterate."""
+class Pace(NamedTuple):
+    """How to iterate, and for how long."""
 
     block: int
     step_cost: float
     expected_steps: float  # if the variances fall off as they usually do
     budget: float = inf  # the steps after which another route would have been cheaper
 
-    def until(self, cost: float) -> "Plan":
+    def until(self, cost: float) -> "Pace":
         return self._replace(budget=cost / self.step_cost)
 
-    def unlimited(self) -> "Plan":
+    def unlimited(self) -> "Pace":
         return self.until(inf)
+
+    @property
+    def is_promising(self) -> bool:
+        return self.budget >= self.expected_steps
+
+    def where_it_pays(self, size: int, count: int) -> "Pace | None":
+        """A `Pacing`. Without the constant columns, the matrix may be too small for this one."""
+        return self if self.is_promising and suits_iteration(size, count) else None
+
+
+# From the size of the matrix, once that is known, and the pairs wanted. None: do not iterate.
+Pacing: TypeAlias = Callable[[int, int], Pace | None]
 
 
 def jacobi(size: int) -> float:
     return 35 * size**3 + 4000 * size**2
 
 
-def wide_look(data: Data) -> float:
+def turning_rows(n_rows: int, n_columns: int) -> float:
     """Two turns of all the rows in doubled precision."""
-    return 2 * (DOUBLED_COST * data.n_rows**2 * data.size + jacobi(data.n_rows))
+    return 2 * (DOUBLED_COST * n_rows**2 * n_columns + jacobi(n_rows))
 
 
 def basis_capacity(count: int, block: int) -> int:
@@ -42,46 +57,76 @@ def basis_capacity(count: int, block: int) -> int:
     return max(count + 12 * block, -(-3 * count // block) * block)
 
 
-def has_room(size: int, count: int, block: int | None = None) -> bool:
-    block = block or min(BLOCKS)
+def has_room(size: int, count: int, block: int) -> bool:
     return size >= count + basis_capacity(count, block) + 2 * block
 
 
-def beats_jacobi(size: int, count: int) -> bool:
-    return _total(on_scatter(size, count), count) < jacobi(size)
+def suits_iteration(size: int, count: int) -> bool:
+    """Whether iterating on a formed matrix should beat Jacobi's method, or that is not allowed."""
+    if not has_room(size, count, BLOCKS[0]):
+        return False
+    return size > SIZE_LIMIT or _total(_on_matrix(size, count), count) < jacobi(size)
 
 
-def on_scatter(size: int, count: int) -> Plan:
-    plan = _cheapest(lambda block: _scatter_product(size, block), size, count)
-    return plan.until(jacobi(size))
+def pace_on_matrix(size: int, count: int) -> Pace | None:
+    """A `Pacing`: go on until Jacobi's method would have been cheaper."""
+    return _on_matrix(size, count).until(jacobi(size)) if suits_iteration(size, count) else None
 
 
-def on_data(data: Data, size: int, count: int, of_rows: bool) -> Plan:
+def pace_on_data(samples: Samples, size: int, count: int, of_rows: bool, is_rough: bool) -> Pace:
     """Go on until the square matrix would have paid for itself, by cheaper steps or by Jacobi."""
-    plan, square = _cheapest(data.product_cost, size, count), data.square_cost(of_rows)
-    saving = data.product_cost(plan.block) - _scatter_product(size, plan.block)
-    by_steps = square / saving if saving > 0 else inf
-    return plan._replace(budget=min(by_steps, (square + jacobi(size)) / plan.step_cost))
+    pace = _cheapest(lambda block: samples.product_cost(block, is_rough), size, count)
+    forming = samples.forming_cost(of_rows, is_rough)
+    saving = samples.product_cost(pace.block, is_rough) - _matrix_product(size, pace.block)
+    by_steps = forming / saving if saving > 0 else inf
+    return pace._replace(budget=min(by_steps, (forming + jacobi(size)) / pace.step_cost))
 
 
-def _cheapest(product_cost: Callable[[int], float], size: int, count: int) -> Plan:
+def steps_until_next_look(
+    pace: Pace, history: list[tuple[int, float]], size: int, steps_before: int
+) -> int | None:
+    """When to test an iteration again, or None if it will not converge within its budget.
+
+    `history` has the step of each test so far, and its residual over the tolerance. A test solves
+    the projected problem, which has this size, so it is not free.
+    """
+    (now, excess), steps_left = history[-1], inf
+    if len(history) > 1:
+        earlier, was = history[-2]
+        if excess < was:  # at the latest rate
+            steps_left = log(excess) / log(was / excess) * (now - earlier)
+        # Lanczos speeds up as it goes, so this is about twice too many. And another route would
+        # have to begin again.
+        is_hopeless = min(steps_left, 12 * now) > 2 * (pace.budget + now)
+        if steps_before + now > 2 * pace.budget or (len(history) > 2 and is_hopeless):
+            return None
+    if 4 * (jacobi(size) + PYTHON_STEP) < pace.step_cost:
+        return 1
+    return max(1, int(0.8 * min(steps_left, now) + 0.5))
+
+
+def _on_matrix(size: int, count: int) -> Pace:
+    return _cheapest(lambda block: _matrix_product(size, block), size, count)
+
+
+def _cheapest(product_cost: Callable[[int], float], size: int, count: int) -> Pace:
     """A wider block takes fewer steps, but more products in all."""
-    plans = [
-        Plan(
+    paces = [
+        Pace(
             block,
-            product_cost(block) + 1.5e7 + 8 * size * block * basis_capacity(count, block),
+            product_cost(block) + PYTHON_STEP + 8 * size * block * basis_capacity(count, block),
             7 + (12 + 2.4 * count) / block,
         )
         for block in BLOCKS
-        if block == min(BLOCKS) or has_room(size, count, block)
+        if block == BLOCKS[0] or has_room(size, count, block)
     ]
-    return min(plans, key=lambda plan: _total(plan, count))
+    return min(paces, key=lambda pace: _total(pace, count))
 
 
-def _total(plan: Plan, count: int) -> float:
+def _total(pace: Pace, count: int) -> float:
     """The steps, and a few solutions of the projected problem."""
-    return plan.expected_steps * plan.step_cost + 3 * jacobi(basis_capacity(count, plan.block))
+    return pace.expected_steps * pace.step_cost + 3 * jacobi(basis_capacity(count, pace.block))
 
 
-def _scatter_product(size: int, block: int) -> float:
+def _matrix_product(size: int, block: int) -> float:
     return size * size * (3 * block + 6)

@@ -11,7 +11,7 @@ from typing import Any
 import dask
 import numpy as np
 
-from ..arrays import BadEntry, Floats, as_matrix, check_matrix_shape
+from ..arrays import BadEntry, Floats
 from ..data import as_table
 from ..model import Model
 from ..native import limit_threads
@@ -52,16 +52,6 @@ def map_rows(function: Callable[[Any], Any], X: Any, width: int | None, dtype: A
     shape = {"drop_axis": 1} if width is None else {"chunks": (X.chunks[0], (width,))}
     meta = np.empty((0,) if width is None else (0, 0), dtype)
     return X.map_blocks(partial(_on_one_thread, function), meta=meta, **shape)
-
-
-def describe(X: Any) -> Any:
-    """A table with no rows, but with the columns and the type of X."""
-    if hasattr(X, "map_partitions"):
-        return X._meta
-    check_matrix_shape(X.shape)
-    if np.isnan(X.shape[1]):
-        raise ValueError("The number of columns of X is unknown; call X.compute_chunk_sizes().")
-    return as_matrix(np.empty((0, X.shape[1]), X.dtype))
 
 
 def _row_blocks(X: Any, sample_weight: Any) -> list[tuple[Any, Any]]:

@@ -35,8 +35,8 @@ class Estimates(NamedTuple):
 
     def settled(self) -> "Estimates":
         is_settled = self.is_settled
-        count = np.count_nonzero(is_settled)
-        found = self.pick(slice(count) if is_settled[:count].all() else is_settled)
+        n_settled = np.count_nonzero(is_settled)
+        found = self.pick(slice(n_settled) if is_settled[:n_settled].all() else is_settled)
         found.sort()
         return found
 
@@ -65,9 +65,9 @@ def estimate(matrix: Floats, scales: Floats, error: float, is_singular: bool = F
         doubts = np.empty(len(values))
         doubts.fill(error * largest)
         return Estimates(values, axes, doubts)
-    sizes = uncancelled(axes, scales)
+    exposure = uncancelled(axes, scales)
     if shift == 0:
-        return Estimates(values, axes, error * sizes)
-    found = Estimates((values - shift * sizes).clip(min=0), axes, (error + shift) * sizes)
+        return Estimates(values, axes, error * exposure)
+    found = Estimates((values - shift * exposure).clip(min=0), axes, (error + shift) * exposure)
     found.sort()
     return found

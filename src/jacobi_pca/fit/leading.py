@@ -10,41 +10,52 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import FLOAT32_ROUNDOFF, UNIT_ROUNDOFF, Floats
-from ..data import Data
-from ..data.base import Matrix
+from ..arrays import FLOAT32_ROUNDOFF, UNIT_ROUNDOFF, Floats, row_squares
 from ..eigen.basis import orthonormalize, outside_span, scaled_to_peak
-from ..native.dense import roundings_in_sum
-from ..residuals import row_squares
+from ..native.dense import DenseProducts, roundings_in_sum
 from . import bounds
+from .attempts import IN_DOUBT, TOO_ROUGH, Outcome, Stop
 from .bounds import REST_TOLERANCE, TOLERANCE
+from .costs import Pace
 from .estimates import Estimates
-from .krylov import InDoubt, Lanczos, Stage, TooRough
+from .iteration import PLAIN, ROUGH, Iteration, Stage, run_stage
 from .refinement import refine
 from .remainder import Remainder
+from .sides import ColumnSide, Side
 from .spectrum import Spectrum
 
+_SEED = (
+    0x4A61636F6269  # the same start gives the same bits; this is no seed that made anyone's data
+)
 
-def leading(A: Matrix, lanczos: Lanczos, count: int) -> Spectrum:
-    """The first `count` eigenpairs, and what is known of the others."""
-    values, axes = np.empty(0), np.empty((0, A.size))
+
+def leading(side: Side, G: Floats | None, pace: Pace, count: int) -> Outcome:
+    """The first `count` eigenpairs, and what is known of the others. G is the matrix, if formed."""
+    is_rough, is_formed, random = side.data.A.is_rough, G is not None, np.random.default_rng(_SEED)
+    iteration = Iteration(pace, ROUGH if is_rough else PLAIN, random)
+    multiply = side.times if G is None else DenseProducts(G).times
+    values, axes, n_steps = np.empty(0), np.empty((0, side.size)), 0
     is_doubled = is_exhausted = False
-    while len(values) < count and not is_exhausted:
-        reach = bounds.reach(axes, A.diagonal)
-        if not is_doubled:
-            multiply, floor = lanczos.multiply, _plain_floor(A, lanczos, reach)
-        else:
-            remainder = Remainder(_data_of(A, lanczos), axes)
-            if is_exhausted := remainder.is_noise(lanczos.random):
+    while len(values) < count:
+        reach = bounds.reach(axes, side.scales)
+        floor = _plain_floor(side, is_formed, reach)
+        if is_doubled:
+            remainder = Remainder(side.data, axes)
+            if is_exhausted := remainder.is_noise(random):
                 break
             multiply = partial(_remainder_product, remainder)
             floor = bounds.floor_of(UNIT_ROUNDOFF**2, reach)
-        apply = partial(_in_complement, multiply, axes, np.sqrt(A.diagonal))
-        stage = lanczos.stage(apply, axes, count - len(values), floor)
-        new_axes = stage.axes
+        apply = partial(_in_complement, multiply, axes, np.sqrt(side.scales))
+        stage = run_stage(iteration, apply, axes, count - len(values), floor, n_steps)
+        if isinstance(stage, Stop):
+            return stage
+        new_axes, n_steps = stage.axes, n_steps + stage.n_steps
         if len(new_axes) == 0:
-            if is_doubled:
-                raise InDoubt
+            # Doubled precision needs the data itself, with a coordinate for each of its columns.
+            if is_rough:
+                return TOO_ROUGH
+            if is_doubled or is_formed or not isinstance(side, ColumnSide):
+                return IN_DOUBT
             is_doubled = True
             continue
         if len(axes) or len(new_axes) < count:
@@ -52,30 +63,24 @@ def leading(A: Matrix, lanczos: Lanczos, count: int) -> Spectrum:
             # One more product scales each such error down by the ratio of the two.
             new_axes, _ = orthonormalize(axes, scaled_to_peak(apply(new_axes)), 0.0)
             if len(new_axes) < len(stage.values):  # a pair with no image of its own was rounding
-                raise InDoubt
+                return IN_DOUBT
         values, axes = np.concatenate([values, stage.values]), np.concatenate([axes, new_axes])
 
     if is_doubled:
-        return _checked_on_data(_data_of(A, lanczos), values, axes, is_exhausted, lanczos.random)
+        return _checked_on_data(side, Spectrum(values, axes), is_exhausted, random)
+    assert isinstance(stage, Stage)
     order = np.argsort(-values, kind="stable")
-    return _with_rest(A, lanczos, Spectrum(values[order], axes[order]), stage)
+    return _with_rest(side, is_formed, Spectrum(values[order], axes[order]), stage, random)
 
 
-def _plain_floor(A: Matrix, lanczos: Lanczos, reach: float) -> float:
-    if not (lanczos.is_formed or lanczos.is_rough):
+def _plain_floor(side: Side, is_formed: bool, reach: float) -> float:
+    is_rough = side.data.A.is_rough
+    if not (is_formed or is_rough):
         return bounds.floor_of(UNIT_ROUNDOFF, reach)
     # Twice the largest doubt that any axis still in play can have.
-    roundoff = FLOAT32_ROUNDOFF if lanczos.is_rough else UNIT_ROUNDOFF
-    return 2 * bounds.scatter_error(A.depth, A.size, roundoff) * min(reach**2, A.diagonal.max())
-
-
-def _data_of(A: Matrix, lanczos: Lanczos) -> Data:
-    """Doubled precision needs the data itself, with a coordinate for each of its columns."""
-    if lanczos.is_rough:
-        raise TooRough
-    if lanczos.is_formed or not isinstance(A, Data):
-        raise InDoubt
-    return A
+    roundoff = FLOAT32_ROUNDOFF if is_rough else UNIT_ROUNDOFF
+    error = bounds.scatter_error(side.depth, side.size, roundoff)
+    return 2 * error * min(reach**2, side.scales.max())
 
 
 def _remainder_product(remainder: Remainder, V: Floats) -> Floats:
@@ -89,51 +94,53 @@ def _in_complement(
 
 
 def _checked_on_data(
-    data: Data, values: Floats, axes: Floats, is_exhausted: bool, random: np.random.Generator
-) -> Spectrum:
+    side: Side, stages: Spectrum, is_exhausted: bool, random: np.random.Generator
+) -> Outcome:
     """Turn the stages' axes against one another, and tell the noise among them."""
-    found = refine(data, Estimates(values.copy(), axes.copy(), doubts=values / 2))
+    values, axes, *_ = stages
+    found = refine(side, Estimates(values.copy(), axes.copy(), doubts=values / 2))
     if is_exhausted:
-        return Spectrum(found.values, found.axes).without_noise(data.diagonal)
-    spectrum = _with_measured_rest(data, Spectrum(values, axes), random)
-    if len(found.values) < len(values) and spectrum.rest:
-        raise InDoubt  # noise took the place of a variance that lies under it
-    return spectrum._replace(values=found.values, axes=found.axes).without_noise(data.diagonal)
+        return Spectrum(found.values, found.axes).without_noise(side.scales)
+    spectrum = _with_measured_rest(side, stages, random)
+    if isinstance(spectrum, Stop) or (len(found.values) < len(values) and spectrum.rest):
+        return IN_DOUBT  # noise may have taken the place of a variance that lies under it
+    return spectrum._replace(values=found.values, axes=found.axes).without_noise(side.scales)
 
 
-def _with_rest(A: Matrix, lanczos: Lanczos, spectrum: Spectrum, last: Stage) -> Spectrum:
+def _with_rest(
+    side: Side, is_formed: bool, spectrum: Spectrum, last: Stage, random: np.random.Generator
+) -> Outcome:
     """Add the sum of the other eigenvalues: the trace less these, unless that cancels too far."""
-    trace = float(A.diagonal.sum())
+    trace = float(side.scales.sum())
     rest = trace - float(spectrum.values.sum())
-    if lanczos.is_rough:  # the whole result is checked afterwards
+    if side.data.A.is_rough:  # the whole result is checked afterwards
         if rest <= 0:
-            raise TooRough
+            return TOO_ROUGH
     else:
-        error = 2 * roundings_in_sum(A.depth, A.size) * UNIT_ROUNDOFF * trace
-        if lanczos.is_formed:
-            doubts = bounds.uncancelled(spectrum.axes, A.diagonal)
-            doubts *= bounds.scatter_error(A.depth, A.size)
+        error = 2 * roundings_in_sum(side.depth, side.size) * UNIT_ROUNDOFF * trace
+        if is_formed:
+            doubts = bounds.uncancelled(spectrum.axes, side.scales)
+            doubts *= bounds.scatter_error(side.depth, side.size)
             if (doubts >= TOLERANCE * spectrum.values).any():
-                raise InDoubt
+                return IN_DOUBT
             error += doubts.sum()
         if error > REST_TOLERANCE * rest:
-            if not isinstance(A, Data):
-                raise InDoubt
-            return _with_measured_rest(A, spectrum, lanczos.random)
+            can_measure = isinstance(side, ColumnSide)
+            return _with_measured_rest(side, spectrum, random) if can_measure else IN_DOUBT
     # The next few eigenvalues would make a random estimate noisy, so they are counted apart.
-    known = np.concatenate([spectrum.axes, last.next_axes, A.null_axes])
+    known = np.concatenate([spectrum.axes, last.next_axes, side.null_axes])
     shares = last.next_values / rest
     squares = _sum_of_squares(known, last.probes, last.images / rest, 1 - shares.sum())
     return spectrum.with_rest(rest, squares + np.square(shares).sum())
 
 
-def _with_measured_rest(data: Data, spectrum: Spectrum, random: np.random.Generator) -> Spectrum:
-    remainder = Remainder(data, spectrum.axes)
+def _with_measured_rest(side: Side, spectrum: Spectrum, random: np.random.Generator) -> Outcome:
+    remainder = Remainder(side.data, spectrum.axes)
     if remainder.is_noise(random):
         return spectrum
-    rest, probes = remainder.total(), random.standard_normal((8, data.size))
-    if rest <= bounds.floor_of(UNIT_ROUNDOFF**2, bounds.reach(spectrum.axes, data.diagonal)):
-        raise InDoubt
+    rest, probes = remainder.total(), random.standard_normal((8, side.size))
+    if rest <= bounds.floor_of(UNIT_ROUNDOFF**2, bounds.reach(spectrum.axes, side.scales)):
+        return IN_DOUBT
     images = remainder.transposed_times(remainder.times(probes) / rest)
     return spectrum.with_rest(rest, _sum_of_squares(spectrum.axes, probes, images, 1.0))
 

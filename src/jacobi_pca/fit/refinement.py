@@ -10,48 +10,50 @@ precision, which leaves no condition number in the error (Higham, Tisseur, Webb 
 import numpy as np
 
 from ..arrays import Floats, Indices
-from ..data.base import Matrix
-from ..eigen.semidefinite import cholesky_if_above
+from ..eigen.cholesky import is_above
 from ..native.dense import DenseProducts, matmul
 from . import bounds
 from .bounds import TOLERANCE
 from .estimates import Estimates, estimate
+from .sides import Side
 
 _MAX_LOOKS = 12  # a look gains ten digits or so, and two usually do
 _SMALL_ANGLE = 2.0**-27  # its square is below rounding, so first order is exact
 
 
-def refine(A: Matrix, pairs: Estimates) -> Estimates:
+def refine(side: Side, pairs: Estimates) -> Estimates:
     """Look until every pair is settled or is noise, and return the settled. It uses up `pairs`."""
-    suspects, is_doubled = _suspects(A, pairs)
+    suspects, is_doubled = _suspects(side, pairs)
     if is_doubled.any() and (pairs.values <= pairs.doubts)[suspects[is_doubled]].all():
         # These may all be 0, and plain doubles can show that in half the time. If they do not,
         # their noise has leaked into the other axes, and the trial is thrown away.
         trial = Estimates(*map(np.copy, pairs))
-        _look(A, trial, suspects, 0)
-        if _are_harmless(trial, A.diagonal):
+        _look(side, trial, suspects, 0)
+        if _are_harmless(trial, side.scales):
             return trial.settled()
     was_near = False
     for n_looks in range(1, _MAX_LOOKS + 1):
-        is_near_floor = _look(A, pairs, suspects, int(is_doubled.sum()))
+        is_near_floor = _look(side, pairs, suspects, int(is_doubled.sum()))
         is_near = (pairs.is_settled | is_near_floor).all()
         # Noise that is clearly not 0 gets one more look, so that it may keep its place.
         may_settle = not was_near and (pairs.values > pairs.doubts)[~pairs.is_settled].any()
-        if (is_near and not may_settle) or _are_harmless(pairs, A.diagonal):
+        if (is_near and not may_settle) or _are_harmless(pairs, side.scales):
             return pairs.settled()
         was_near = bool(is_near)
         # The trusted axes' own errors can be what holds the others up. Measured, they have none.
-        suspects, is_doubled = _suspects(A, pairs, trusts_none=n_looks >= 2)
+        suspects, is_doubled = _suspects(side, pairs, trusts_none=n_looks >= 2)
     raise np.linalg.LinAlgError(f"The smallest variances did not settle in {_MAX_LOOKS} passes.")
 
 
-def _suspects(A: Matrix, pairs: Estimates, trusts_none: bool = False) -> tuple[Indices, np.ndarray]:
+def _suspects(
+    side: Side, pairs: Estimates, trusts_none: bool = False
+) -> tuple[Indices, np.ndarray]:
     """The axes to measure, and which of them need doubled precision. Those come last."""
     values, axes, _ = pairs
-    doubts = bounds.scatter_error(A.depth, A.size) * bounds.uncancelled(axes, A.diagonal)
+    doubts = bounds.scatter_error(side.depth, side.size) * bounds.uncancelled(axes, side.scales)
     suspects = np.flatnonzero((doubts >= TOLERANCE * values) | ~pairs.is_settled | trusts_none)
     # Plain scores move λ by 2ν√λ, which may take up half the tolerance.
-    noise = bounds.noise_level(axes[suspects], A.diagonal)
+    noise = bounds.noise_level(axes[suspects], side.scales)
     is_doubled = 4 * noise > TOLERANCE * np.sqrt(values[suspects])
     order = np.argsort(is_doubled, kind="stable")
     return suspects[order], is_doubled[order]
@@ -74,36 +76,36 @@ def _are_harmless(pairs: Estimates, diagonal: Floats) -> bool:
         return False
     in_units = axes * np.sqrt(diagonal / bounds.uncancelled(axes, diagonal)[:, None])
     shares = values / np.square(bounds.noise_level(axes, diagonal))
-    return cholesky_if_above(DenseProducts(in_units).gram() - np.diag(shares), 0.0) is not None
+    return is_above(DenseProducts(in_units).gram() - np.diag(shares), 0.0)
 
 
-def _look(A: Matrix, pairs: Estimates, suspects: Indices, n_doubled: int) -> np.ndarray:
+def _look(side: Side, pairs: Estimates, suspects: Indices, n_doubled: int) -> np.ndarray:
     """Measure the suspects' columns of H, and solve it in place. The rest is the diagonal `values`.
 
     Returns which doubts are under TOLERANCE × ν², so that such a pair is settled or else is noise.
     """
     values, axes, doubts = pairs
-    image, gram, squares, _ = A.score_products(axes[suspects].T, n_doubled)
+    image, dots, squares, _ = side.look(axes[suspects].T, n_doubled)
     coupling = matmul(axes, image)
-    coupling[suspects], values[suspects] = gram, gram.diagonal()
+    coupling[suspects], values[suspects] = dots, dots.diagonal()
 
-    rounding = bounds.column_rounding(axes, A.diagonal)
+    rounding = bounds.column_rounding(axes, side.scales)
     scales, score_errors = values.copy(), np.zeros(len(values))
     scales[suspects], doubts[suspects] = squares + np.square(rounding[suspects]), 0
     plain = suspects[: len(suspects) - n_doubled]
-    score_errors[plain] = bounds.score_roundings(A.size) * rounding[plain]
+    score_errors[plain] = bounds.score_roundings(side.size) * rounding[plain]
 
     involved = _turn_small_angles(coupling, pairs, suspects)
     H, places = np.diag(values[involved]), np.searchsorted(involved, suspects)
     H[:, places], H[places] = coupling[involved], coupling[involved].T
-    found = estimate(H, scales[involved], bounds.scatter_error(A.depth, len(H)), True)
+    found = estimate(H, scales[involved], bounds.scatter_error(side.depth, len(H)), True)
     values[involved], axes[involved] = found.values, matmul(found.axes, axes[involved])
 
     def carried(errors: Floats) -> Floats:
         """Errors in the old axes' scores add up, as squares, in the new ones'."""
         return np.sqrt(bounds.uncancelled(found.axes, np.square(errors[involved])))
 
-    lengths, noise = np.sqrt(found.values), bounds.noise_level(axes[involved], A.diagonal)
+    lengths, noise = np.sqrt(found.values), bounds.noise_level(axes[involved], side.scales)
     # An axis that sheds large loadings keeps their rounding, which only another look removes.
     smear = carried(rounding)
     slack = carried(score_errors) + np.where(smear > noise, smear, 0)
@@ -120,10 +122,10 @@ def _turn_small_angles(coupling: Floats, pairs: Estimates, suspects: Indices) ->
     """
     values, axes, doubts = pairs
     gaps = values[:, None] - values[suspects]
-    sizes, lengths = np.abs(coupling), np.sqrt(values.clip(min=0))
-    is_small = sizes <= _SMALL_ANGLE * np.minimum(abs(gaps), values[:, None])
+    magnitudes, lengths = np.abs(coupling), np.sqrt(values.clip(min=0))
+    is_small = magnitudes <= _SMALL_ANGLE * np.minimum(abs(gaps), values[:, None])
     # Axis t takes in some of the suspect's scores, which may yet be tied to other suspects'.
-    is_small &= sizes * lengths[suspects] <= TOLERANCE / 4 * abs(gaps) * lengths[:, None]
+    is_small &= magnitudes * lengths[suspects] <= TOLERANCE / 4 * abs(gaps) * lengths[:, None]
     is_free = np.logical_and.reduce(is_small, axis=1)
     is_free[suspects] = False
     angles = np.divide(

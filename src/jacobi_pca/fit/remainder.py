@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from ..arrays import UNIT_ROUNDOFF, Floats, Indices, slabs
+from ..arrays import UNIT_ROUNDOFF, Floats, Indices, row_squares, slabs
 from ..data import Data
 from ..eigen.basis import outside_span, unit_vectors
 from ..native import kernels
 from ..native.dense import matmul, roundings_in_sum
-from ..residuals import row_squares
 from .bounds import REST_TOLERANCE
 
 # Projecting a column errs by about so much of its length: u each for the column and the scores'
@@ -23,19 +22,20 @@ class Remainder:
     """
 
     def __init__(self, data: Data, axes: Floats) -> None:
-        self.data, self.axes, self.lengths = data, axes, np.sqrt(data.diagonal)
-        scores = np.concatenate([data.mean_direction, data.doubled_times(axes.T).T])
+        self.A, self.axes, self.diagonal = data.A, axes, data.diagonal
+        self.lengths = np.sqrt(self.diagonal)
+        scores = np.concatenate([self.A.mean_direction, self.A.doubled_times(axes.T).T])
         scores = np.ascontiguousarray(scores)
         self.scores = scores[: len(kernels.jacobi.gram_schmidt(scores, 0.0))]
 
     def times(self, rows: Floats) -> Floats:
         """Bv for each row v."""
         rows = outside_span(self.axes, rows, self.lengths)
-        return outside_span(self.scores, self.data.doubled_times(rows.T).T)
+        return outside_span(self.scores, self.A.doubled_times(rows.T).T)
 
     def transposed_times(self, rows: Floats) -> Floats:
         """Bᵀy for each row y."""
-        images = self.data.doubled_transposed_times(outside_span(self.scores, rows).T)
+        images = self.A.doubled_transposed_times(outside_span(self.scores, rows).T)
         return outside_span(self.axes, images.T, self.lengths)
 
     def is_noise(self, random: np.random.Generator) -> bool:
@@ -45,27 +45,27 @@ class Remainder:
         from the others then dominates the probes' scores, and so shows in their products with it.
         """
         probes = random.standard_normal((len(self.lengths), 4))
-        scores = self.data.doubled_times(probes / self.lengths[:, None])
+        scores = self.A.doubled_times(probes / self.lengths[:, None])
         left = outside_span(self.scores, scores.T)
         if row_squares(left).sum() > _PROJECTION_ERROR**2 * np.square(probes).sum():
             return False
         left = outside_span(self.scores, left)  # so that even u of it along the scores is gone
-        parts = self.data.doubled_transposed_times(left.T) / self.lengths[:, None]
+        parts = self.A.doubled_transposed_times(left.T) / self.lengths[:, None]
         return bool((np.square(parts) <= _PROJECTION_ERROR**2 * row_squares(left)).all())
 
     def total(self) -> float:
         """‖B‖², each column by the cheapest of three ways that is accurate enough for it."""
-        data, diagonal = self.data, self.data.diagonal
+        A, diagonal = self.A, self.diagonal
         # By Pythagoras, from the parts of each column that lie along the scores.
-        along = data.transposed_times(self.scores.T)
+        along = A.transposed_times(self.scores.T)
         squares = diagonal - row_squares(along)
-        summing = roundings_in_sum(data.n_rows, data.size) * UNIT_ROUNDOFF
+        summing = roundings_in_sum(A.n_rows, A.n_columns) * UNIT_ROUNDOFF
         errors = 3 * summing * diagonal
         columns = _too_rough(squares, errors)
 
         # By taking those parts off. Their error is orthogonal to what is left, so it adds squared.
-        for strip in slabs(len(columns), data.n_rows):
-            left = data.columns(columns[strip])
+        for strip in slabs(len(columns), A.n_rows):
+            left = A.columns(columns[strip])
             left -= matmul(self.scores.T, along[columns[strip]].T)
             squares[columns[strip]] = np.einsum("ij,ij->j", left, left)
         slack = _PROJECTION_ERROR * self.lengths[columns]
@@ -73,13 +73,13 @@ class Remainder:
         columns = _too_rough(squares, errors)
 
         # In doubled precision.
-        longest = max(data.n_rows, data.size)
-        if len(columns) > data.n_rows:  # the rows have the same total, and are fewer
-            units = (unit_vectors(np.r_[each], data.n_rows) for each in slabs(data.n_rows, longest))
+        longest = max(A.n_rows, A.n_columns)
+        if len(columns) > A.n_rows:  # the rows have the same total, and are fewer
+            units = (unit_vectors(np.r_[each], A.n_rows) for each in slabs(A.n_rows, longest))
             return float(sum(row_squares(self.transposed_times(rows)).sum() for rows in units))
         for strip in slabs(len(columns), longest):
             some = columns[strip]
-            squares[some] = row_squares(self.times(unit_vectors(some, data.size)))
+            squares[some] = row_squares(self.times(unit_vectors(some, A.n_columns)))
         return float(squares.sum())
 
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ..arrays import FLOAT32_ROUNDOFF
+from ..arrays import FLOAT32_ROUNDOFF, row_squares
 from ..data import Data
 from ..eigen.basis import project_out
-from ..residuals import row_squares
 from .spectrum import Spectrum
 
 # Of the 1e-5 promised, the other half is for the scales, whose sums err as the trace does.
@@ -24,7 +23,7 @@ def holds_up(data: Data, spectrum: Spectrum) -> bool:
     angles = np.pi * np.arange(len(values)) / len(values)
     weights = np.column_stack([np.cos(angles), np.sin(angles)])
     deviations = np.sqrt(values)[:, None]
-    image = data.precisely().scatter_times(np.einsum("kj,kc->jc", axes, weights / deviations))
+    image = data.A.in_float64().scatter_times(np.einsum("kj,kc->jc", axes, weights / deviations))
     outside, inside = project_out(axes, image.T)
     # Within the axes, this is the scores' correlation matrix less the identity, times the weights.
     correlation_error = np.sqrt(row_squares(inside / deviations - weights).max())

@@ -1,15 +1,14 @@
 """How many components to keep."""
 
 from math import lgamma
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
-from ..data import Data, Options, open_data
-from .routes import solve
-from .spectrum import Spectrum
+from ..data import Conventions, Samples, open_samples
+from .solver import Solution, solve
 
 _TIED = 1e-10  # eigenvalues closer than this, relatively, are not told apart
 
@@ -31,32 +30,18 @@ def check_request(n_components: Any, n_samples: int, n_features: int) -> int | N
     return None
 
 
-def check_form(n_components: Any) -> None:
-    if n_components is None:
-        return
-    if isinstance(n_components, str):
-        is_valid = n_components in ("mle", "parallel")
-    elif isinstance(n_components, Integral):
-        is_valid = int(n_components) >= 0 and not isinstance(n_components, bool)
-    else:
-        is_valid = isinstance(n_components, Real) and 0 < float(n_components) < 1
-    if not is_valid:
-        raise ValueError(
-            "n_components must be an integer of 0 or more, a fraction between 0 and 1, 'mle', "
-            f"'parallel' or None, not {n_components!r}."
-        )
-
-
-def count_components(
-    rule: Any, spectrum: Spectrum, data: Data, most: int, random_state: Any
-) -> int:
+def count_components(rule: Any, solution: Solution, samples: Samples, random_state: Any) -> int:
     """Apply a rule that needs the spectrum. Each depends only on ratios, never on units."""
-    ratios = spectrum.values / spectrum.values.sum()
+    spectrum, moments = solution
+    center, standardize, ddof, _ = samples.conventions
+    ratios, n = spectrum.values / spectrum.values.sum(), samples.counts.sample_size(ddof)
     if rule == "mle":
-        return minka(ratios, data.counts.sample_size(data.options.ddof), data.n_features)
+        return minka(ratios, n, samples.n_features)
     if rule == "parallel":
-        return horn(ratios, data, random_state)
-    return min(spectrum.count_for(rule), most)
+        gain, squares = moments.transform(standardize).gain, moments.squares
+        spreads = np.sqrt(squares * gain * gain)[moments.varying]
+        return horn(ratios, spreads, max(round(n) - center, 1), standardize, random_state)
+    return spectrum.count_for(rule)
 
 
 def minka(values: Floats, n: float, d: int) -> int:
@@ -90,7 +75,7 @@ def minka(values: Floats, n: float, d: int) -> int:
     return int(np.argmax(evidence)) + 1
 
 
-def horn(ratios: Floats, data: Data, random_state: Any) -> int:
+def horn(ratios: Floats, spreads: Floats, dof: int, standardize: bool, random_state: Any) -> int:
     """Horn's parallel analysis (1965): keep components until one fails to beat chance.
 
     Chance is the 95th percentile of the same component's ratio in Gaussian data whose columns have
@@ -99,16 +84,14 @@ def horn(ratios: Floats, data: Data, random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
     random = np.random.default_rng(0 if random_state is None else random_state)
-    dof = max(round(data.counts.sample_size(data.options.ddof)) - data.options.center, 1)
-    n_rows, spreads = min(dof, data.size), np.sqrt(data.diagonal)
+    n_rows, conventions = min(dof, len(spreads)), Conventions(False, standardize)
     n_trials = 99 if n_rows <= 200 else 19
     chance = np.zeros((n_trials, max(n_rows, len(ratios))))
     for trial in chance:
         # The R of a QR factorization of such data can be drawn directly (Bartlett, 1933).
-        R = np.triu(random.standard_normal((n_rows, data.size)))
+        R = np.triu(random.standard_normal((n_rows, len(spreads))))
         R[np.diag_indices(n_rows)] = np.sqrt(random.chisquare(float(dof) - np.arange(n_rows)))
-        options = Options(center=False, standardize=data.options.standardize)
-        _, (values, *_) = solve(open_data(R * spreads, None, options), n_rows)
+        values = solve(open_samples(R * spreads, None, conventions), n_rows).spectrum.values
         trial[: len(values)] = values / values.sum()
     threshold = np.sort(chance, axis=0)[-(n_trials + 1) // 20, : len(ratios)]
     return int(np.append(ratios > threshold, False).argmin())

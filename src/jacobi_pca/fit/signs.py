@@ -12,7 +12,7 @@ from ..native import kernels
 
 
 def peaks(rows: Floats) -> Floats:
-    """The entry of each row that is largest in size; among ties to within rounding, the first."""
+    """Each row's entry of largest magnitude; among ties to within rounding, the first."""
     found = np.empty(len(rows))
     kernels.jacobi.find_peaks(rows, found)
     return found

@@ -5,6 +5,8 @@ of a second look. So each batch is reduced to a factor F with FᵀF equal to its
 accuracy, while its rows are at hand. By Chan, Golub and LeVeque's formula the scatter of two
 batches together is that of their factors stacked over one more row: the step between their means,
 with the weight w₁w₂ / (w₁ + w₂). A stack that has grown too tall is reduced in its turn.
+
+Release 0.1.0's pickles name `Summary` here, so it keeps this path, and a new field needs a default.
 """
 
 from dataclasses import dataclass, replace
@@ -12,14 +14,14 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, RoundedTable, is_sparse
-from ..centring import Mean, Moments
-from ..data import Data, Options, open_data
-from ..data.dense import DenseData
+from ..arrays import Floats, RoundedTable, is_sparse, join_tails
+from ..centring import Mean
+from ..data import Conventions, Samples, open_samples
+from ..data.stacked import StackedSamples
 from ..model import Model
-from ..weights import Weights, as_weights
-from .factors import Piece, centred_rows, factor
-from .routes import SIZE_LIMIT
+from ..weights import Weights
+from .costs import SIZE_LIMIT
+from .factors import Piece, centred_rows, square_root
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +42,14 @@ class Summary:
         n_rows, n_features = table.shape
         if n_features > SIZE_LIMIT and n_rows * n_features > SIZE_LIMIT**2:
             raise _too_large(n_rows, n_features)
-        data = open_data(table, sample_weight, _unit_columns(center))
-        counts = data.weights.without_roots()
+        samples = open_samples(table, sample_weight, _unit_columns(center))
+        counts = samples.weights.without_roots()
         if counts.total == 0:
             if n_rows:
-                open_data(table, None, data.options).moments  # noqa: B018 (refuses NaN)
-            return cls(counts, Mean(*np.zeros((2, n_features))), (), 0, center)
+                open_samples(table, None, samples.conventions).measure()  # refuses NaN
+            return cls(counts, Mean.zeros(n_features), (), 0, center)
         is_short = n_rows <= (n_features if is_sparse(table) else _tallest_stack(n_features))
-        pieces, mean = centred_rows(data, table) if is_short else factor(data)
-        roundoffs = data.roundoffs(data.moments)
+        pieces, mean, roundoffs = centred_rows(samples) if is_short else square_root(samples)
         return cls(counts, mean, pieces, _height(pieces), center, not is_short, roundoffs)
 
     @classmethod
@@ -86,57 +87,27 @@ class Summary:
         """The same summary, in no more rows than there are features, none of them the data's."""
         if self.is_reduced:
             return self
-        pieces, _ = factor(_StackData(self, _unit_columns(self.center)))
+        pieces = square_root(self.as_samples(_unit_columns(self.center))).pieces
         return replace(self, pieces=pieces, height=_height(pieces), is_reduced=True)
 
     def stack(self) -> Piece:
-        """All the pieces as one. Those of an earlier release's pickle are plain pairs."""
-        pieces = [Piece(np.empty((0, self.n_features)), np.empty(0))]
-        pieces += [Piece(*piece) for piece in self.pieces]
+        """All the pieces as one."""
+        pieces = [Piece(np.empty((0, self.n_features)), np.empty(0)), *self.pieces]
         rows, weights, tails = zip(*pieces, strict=True)
-        whole = Piece(np.concatenate(rows), np.concatenate(weights))
-        if all(each is None for each in tails):
-            return whole
-        low = np.zeros(whole.rows.shape)  # pages that are never written take no memory
-        for end, each in zip(np.cumsum([len(each) for each in rows]), tails, strict=True):
-            if each is not None:
-                low[end - len(each) : end] = each
-        return whole._replace(tails=low)
+        return Piece(np.concatenate(rows), np.concatenate(weights), join_tails(rows, tails))
 
-    def as_data(self, options: Options) -> Data:
-        return _StackData(self, options)
-
-
-class _StackData(DenseData):
-    """The stack stands in for the rows, which it matches in scatter but not in mean or number."""
-
-    def __init__(self, summary: Summary, options: Options) -> None:
-        rows, weights, tails = summary.stack()
+    def as_samples(self, conventions: Conventions) -> Samples:
+        rows, weights, tails = self.stack()
         if len(rows) == 0:
-            rows, weights = np.zeros((1, summary.n_features)), np.ones(1)
+            rows, weights = np.zeros((1, self.n_features)), np.ones(1)
         elif tails is not None:
             rows = RoundedTable.of(rows, tails)
-        super().__init__(rows, as_weights(weights, len(rows)), options)
-        self.summary, self.needs_centring = summary, False
-
-    @property
-    def counts(self) -> Weights:
-        return self.summary.counts
-
-    @property
-    def mean(self) -> Mean:
-        return Mean(self.summary.mean.rounded.copy(), self.summary.mean.remainder.copy())
-
-    def roundoffs(self, moments: Moments) -> Floats | float:
-        return self.summary.roundoffs
-
-    def _mean_and_spread(self, moments: Moments) -> tuple[Floats, Floats]:
-        return self.summary.mean.rounded, super()._mean_and_spread(moments)[1]
+        return StackedSamples(rows, weights, conventions, self.counts, self.mean, self.roundoffs)
 
 
-def _unit_columns(center: bool) -> Options:
+def _unit_columns(center: bool) -> Conventions:
     """Factors are of columns of length 1. Only all the rows together tell what is constant."""
-    return Options(center, standardize=True, ddof=0, keep_rounding=True)
+    return Conventions(center, standardize=True, ddof=0, keep_rounding=True)
 
 
 def _height(pieces: tuple[Piece, ...]) -> int:

@@ -19,25 +19,29 @@ from .estimates import Estimates, estimate
 _MAX_TURNS = 64  # a turn settles some six more digits of the deviations, and floats span 350
 
 
-def refine_wide(data: Data, pairs: Estimates, scales: Floats) -> Estimates | None:
-    """The settled eigenpairs of AᵀA, from estimates of those of AAᵀ, whose diagonal is `scales`.
+def refine_wide(data: Data, pairs: Estimates) -> Estimates | None:
+    """The settled eigenpairs of AᵀA, from estimates of those of AAᵀ that need doubling.
 
     None if even doubled precision is too coarse; see `_is_above_floor`.
     """
-    gain, strips = data.gain, slabs(data.size, data.n_rows)
+    A = data.A
+    gain, strips = A.gain, slabs(A.n_columns, A.n_rows)
     # Under the rounding of the shortest column, a variance is noise whatever its axis.
     least_noise = 4 * UNIT_ROUNDOFF**2 * data.diagonal.min()
-    turn = project_out(data.mean_direction, pairs.axes)[0] * data.root_weights
-    is_doubled = _needs_doubling(pairs, scales)
+    turn = project_out(A.mean_direction, pairs.axes)[0] * A.weights.all_roots()
+    is_doubled = _is_short(pairs)
     Z: list[Doubled] = []  # a strip at a time, and without the gains
     for _ in range(_MAX_TURNS):
         H = np.zeros((len(turn), len(turn)))
         for index, strip in enumerate(strips):
-            part = Z[index] if index < len(Z) else data.doubled_columns(strip)
+            part = Z[index] if index < len(Z) else A.doubled_columns(strip)
             Z[index : index + 1] = [part := _turned(part, turn, is_doubled)]
             H += DenseProducts(part.high * gain[strip]).gram()
-        pairs = estimate(H, H.diagonal(), bounds.scatter_error(data.size, len(H)))
-        turn, is_doubled = pairs.axes, _needs_doubling(pairs, H.diagonal())
+        pairs = estimate(H, H.diagonal(), bounds.scatter_error(A.n_columns, len(H)))
+        turn, is_doubled = (
+            pairs.axes,
+            _is_short(pairs) & (not pairs.suit_plain_scores(H.diagonal())),
+        )
         is_found = pairs.is_settled & (pairs.values > least_noise)
         if (pairs.ceilings[~is_found] <= least_noise).all():
             values, turn, doubts = pairs.pick(is_found)
@@ -55,22 +59,20 @@ def _is_above_floor(pairs: Estimates, diagonal: Floats) -> bool:
     So each variance must clear the floor of the columns that the larger ones leave in play, unless
     its part in every column is only that column's rounding.
     """
-    count = 0
-    while count < len(pairs.values):
-        floor = bounds.floor_of(UNIT_ROUNDOFF**2, bounds.reach(pairs.axes[:count], diagonal))
-        if pairs.values[count] <= floor:
-            parts = np.square(pairs.axes[count:]) * pairs.values[count:, None]
+    n_clear = 0
+    while n_clear < len(pairs.values):
+        floor = bounds.floor_of(UNIT_ROUNDOFF**2, bounds.reach(pairs.axes[:n_clear], diagonal))
+        if pairs.values[n_clear] <= floor:
+            parts = np.square(pairs.axes[n_clear:]) * pairs.values[n_clear:, None]
             return bool((parts <= 4 * UNIT_ROUNDOFF**2 * diagonal).all())
-        count = int(np.count_nonzero(pairs.values > floor))
+        n_clear = int(np.count_nonzero(pairs.values > floor))
     return True
 
 
-def _needs_doubling(pairs: Estimates, scales: Floats) -> np.ndarray:
+def _is_short(pairs: Estimates) -> np.ndarray:
     """A row's plain rounding passes to any row that it is later taken from, so it has to be small
     beside them all. That is so if no row cancels far, or if this one is among the longest.
     """
-    if pairs.suit_plain_scores(scales):
-        return np.zeros(len(pairs.values), dtype=bool)
     return TOLERANCE * pairs.values < pairs.doubts.max()
 
 

@@ -9,16 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Doubled, Floats, Indices, Numbers, RoundedTable
+from .sizes import DOUBLED_COST, FAN_IN, LONGEST_TASK, NARROW, READ_COST, WIDEST_STRIP
 from .threads import run, run_and_merge, split
 from .variants import kernels
 
-READ_COST = 24  # reading a number from memory takes about as long as this many operations
-_WIDEST_STRIP = 1024
-DOUBLED_COST = 24  # of a multiply-add in doubled precision, in plain operations
-# A long sum has levels, which keep its rounding small: the terms of a panel are added in registers,
-# then the panels of a task, and then so many tasks at a time.
-_PANEL_DEPTH, _LONGEST_TASK, _FAN_IN = 128, 2**16, 64
-_NARROW = 16  # up to so many vectors are multiplied along the rows of A
 Range = tuple[int, int]
 
 
@@ -26,7 +20,7 @@ def sum_over_tasks(
     task: Callable[[Range, Range], tuple[Floats, ...]],
     depths: list[Range],
     strips: list[Range],
-    size: int,
+    width: int,
 ) -> tuple[Floats, ...]:
     """Add task(depth, strip) over the ranges `depths`, for each strip of the results' rows.
 
@@ -34,11 +28,11 @@ def sum_over_tasks(
     """
     if len(depths) == len(strips) == 1:
         return task(depths[0], strips[0])
-    if len(depths) > _FAN_IN:
-        step = ceil(len(depths) / ceil(min(len(depths) / _FAN_IN, _FAN_IN)))
-        sums = sum_over_tasks(task, depths[:step], strips, size)
+    if len(depths) > FAN_IN:
+        step = ceil(len(depths) / ceil(min(len(depths) / FAN_IN, FAN_IN)))
+        sums = sum_over_tasks(task, depths[:step], strips, width)
         for start in range(step, len(depths), step):
-            more = sum_over_tasks(task, depths[start : start + step], strips, size)
+            more = sum_over_tasks(task, depths[start : start + step], strips, width)
             sums = tuple(np.add(a, b, out=a) for a, b in zip(sums, more, strict=True))
         return sums
     totals: list[Floats] = []
@@ -48,7 +42,7 @@ def sum_over_tasks(
             totals.extend(parts)
             return
         if not totals:
-            totals.extend(np.zeros_like(part, shape=(size, part.shape[1])) for part in parts)
+            totals.extend(np.zeros_like(part, shape=(width, part.shape[1])) for part in parts)
         start, _ = ranges[1]
         for total, part in zip(totals, parts, strict=True):
             total[start : start + len(part), total.shape[1] - part.shape[1] :] += part
@@ -57,21 +51,22 @@ def sum_over_tasks(
     return tuple(totals)
 
 
-def plan(depth: int, size: int, work: float) -> tuple[list[Range], list[Range]]:
+def tasks_for(depth: int, width: int, work: float) -> tuple[list[Range], list[Range]]:
     """Ranges of the summed index, and strips of the result, for a product that takes `work`."""
-    if size <= _WIDEST_STRIP:
-        return split(depth, work, max(256, 2 * size), _LONGEST_TASK), [(0, size)]
-    step = _WIDEST_STRIP // 2 if depth * size > 2**20 else _WIDEST_STRIP * 4
-    strips = [(start, min(start + step, size)) for start in range(0, size, step)]
-    return split(depth, work / len(strips), 8192, _LONGEST_TASK), strips
+    if width <= WIDEST_STRIP:
+        return split(depth, work, max(256, 2 * width), LONGEST_TASK), [(0, width)]
+    step = WIDEST_STRIP // 2 if depth * width > 2**20 else WIDEST_STRIP * 4
+    strips = [(start, min(start + step, width)) for start in range(0, width, step)]
+    return split(depth, work / len(strips), 8192, LONGEST_TASK), strips
 
 
 @lru_cache(maxsize=256)
-def roundings_in_sum(depth: int, size: int) -> float:
-    """How often a term of AᵀA is rounded, for a depth × size matrix: once an addition, by level."""
-    tasks, _ = plan(depth, size, _work(depth, size, size))
-    among_tasks = min(len(tasks), _FAN_IN * ceil(log(len(tasks) + 1, _FAN_IN)))
-    return _PANEL_DEPTH + ceil(tasks[0][1] / _PANEL_DEPTH) + among_tasks
+def roundings_in_sum(depth: int, width: int) -> float:
+    """How often a term of AᵀA is rounded, for a depth × width A: once an addition, by level."""
+    tasks, _ = tasks_for(depth, width, _work(depth, width, width))
+    among_tasks = min(len(tasks), FAN_IN * ceil(log(len(tasks) + 1, FAN_IN)))
+    in_panel = kernels.products.TERMS_IN_PANEL
+    return in_panel + ceil(tasks[0][1] / in_panel) + among_tasks
 
 
 def _work(n_rows: int, n_columns: int, per_element: int) -> float:
@@ -81,14 +76,14 @@ def _work(n_rows: int, n_columns: int, per_element: int) -> float:
 class DenseProducts:
     """A = root_weights * ((X[:, columns] * unit - shift) - remainder) * gain, never formed.
 
-    `constants` holds the rows unit, shift, remainder and gain; without it, A is X. `tails`
+    Those four are the fields of a `ColumnTransform`; without one, A is X. `tails`
     holds the low parts of an X that is in doubled precision. C below is A before gains and weights.
     """
 
     def __init__(
         self,
         X: Numbers,
-        constants: Floats | None = None,
+        transform: tuple[Floats, ...] | None = None,
         columns: Indices | None = None,
         root_weights: Floats | None = None,
         float32_lanes: bool = False,
@@ -96,7 +91,7 @@ class DenseProducts:
     ) -> None:
         tails = X.tails if isinstance(X, RoundedTable) else tails
         self._kernels = kernels.products32 if float32_lanes else kernels.products
-        self._source = self._kernels.Source(X, constants, columns, root_weights, tails)
+        self._source = self._kernels.Source(X, transform, columns, root_weights, tails)
         self._is_weighted = root_weights is not None
         self.n_rows: int = self._source.n_rows
         self.n_columns: int = self._source.n_columns
@@ -120,7 +115,7 @@ class DenseProducts:
         """Three rows: Σ a √w, Σ a² and Σ |a| down each column."""
         (totals,) = sum_over_tasks(
             lambda rows, strip: (self._kernels.moments(self._source, *rows, *strip).T,),
-            *plan(self.n_rows, self.n_columns, self._work(0)),
+            *tasks_for(self.n_rows, self.n_columns, self._work(0)),
             self.n_columns,
         )
         return totals.T
@@ -132,8 +127,10 @@ class DenseProducts:
             upper, moments = self._kernels.scatter(self._source, *rows, *strip)
             return upper, moments.T[: len(upper)]
 
-        size = self.n_columns
-        matrix, moments = sum_over_tasks(task, *plan(self.n_rows, size, self._work(size)), size)
+        width = self.n_columns
+        matrix, moments = sum_over_tasks(
+            task, *tasks_for(self.n_rows, width, self._work(width)), width
+        )
         self._kernels.mirror(matrix)
         return matrix, moments.T
 
@@ -141,7 +138,7 @@ class DenseProducts:
         """AAᵀ."""
         (matrix,) = sum_over_tasks(
             lambda columns, strip: (self._kernels.gram(self._source, *columns, *strip),),
-            *plan(self.n_columns, self.n_rows, self._work(self.n_rows)),
+            *tasks_for(self.n_columns, self.n_rows, self._work(self.n_rows)),
             self.n_rows,
         )
         self._kernels.mirror(matrix)
@@ -165,20 +162,20 @@ class DenseProducts:
         return task(*ranges[0]) if len(ranges) == 1 else all(run(lambda rows: task(*rows), ranges))
 
     def _is_narrow(self, count: int) -> bool:
-        return count <= _NARROW and self.n_columns >= 16 * count > 0
+        return count <= NARROW and self.n_columns >= 16 * count > 0
 
     def transposed_times(self, Y: Floats) -> Floats:
         """AᵀY."""
-        count, size = Y.shape[1], self.n_columns
+        count, width = Y.shape[1], self.n_columns
         work = self._work(2 * count)
-        if self.n_rows > 64 * count or size <= _WIDEST_STRIP:  # whole rows are read in order
-            tasks = split(self.n_rows, work, shortest=min(32 * count + 1, 256)), [(0, size)]
+        if self.n_rows > 64 * count or width <= WIDEST_STRIP:  # whole rows are read in order
+            tasks = split(self.n_rows, work, shortest=min(32 * count + 1, 256)), [(0, width)]
         else:  # the sums would be a large part of each such task
-            tasks = [(0, self.n_rows)], split(size, work, shortest=max(128, 2**15 // (count + 1)))
+            tasks = [(0, self.n_rows)], split(width, work, shortest=max(128, 2**15 // (count + 1)))
         (total,) = sum_over_tasks(
             lambda rows, strip: (self._kernels.transposed_times(self._source, Y, *rows, *strip),),
             *tasks,
-            size,
+            width,
         )
         return total
 
@@ -189,19 +186,19 @@ class DenseProducts:
     def score_products(self, V: Floats, n_doubled: int) -> tuple[Floats, Floats, Floats]:
         """AᵀY, YᵀY and Σ y √w for Y = AV, whose last columns are found in doubled precision."""
         vectors = self._kernels.Vectors(self._source, V, not self._is_weighted, n_doubled)
-        image, gram, totals = self._read_scores(vectors, V.shape[1], n_doubled, with_gram=True)
-        self._kernels.mirror(gram)
-        return image, gram, totals[0]
+        image, dots, totals = self._read_scores(vectors, V.shape[1], n_doubled, with_scores=True)
+        self._kernels.mirror(dots)
+        return image, dots, totals[0]
 
     def _read_scores(
-        self, vectors: Any, count: int, n_doubled: int, with_gram: bool = False
+        self, vectors: Any, count: int, n_doubled: int, with_scores: bool = False
     ) -> tuple[Floats, ...]:
         work = self._work(4 * count + DOUBLED_COST * n_doubled)
         # With a few vectors the memory sets the pace, and 16 threads use all that it gives.
         shortest = max(min(64 * count + 1, 512), self.n_rows // 16 if count <= 4 else 0)
         return sum_over_tasks(
-            lambda rows, _: self._kernels.scatter_times(self._source, vectors, *rows, with_gram),
-            split(self.n_rows, work, shortest, _LONGEST_TASK),
+            lambda rows, _: self._kernels.scatter_times(self._source, vectors, *rows, with_scores),
+            split(self.n_rows, work, shortest, LONGEST_TASK),
             [(0, self.n_columns)],
             self.n_columns,
         )

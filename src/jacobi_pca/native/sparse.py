@@ -6,11 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import BadEntry, Floats, Indices, describe_non_finite
-from .dense import Range, plan, sum_over_tasks
+from .dense import Range, sum_over_tasks, tasks_for
+from .sizes import ENTRY_COST
 from .threads import run, split
 from .variants import kernels
-
-ENTRY_COST = 16  # an operation on a sparse entry takes about as long as this many dense ones
 
 
 def _aligned_zeros(n_rows: int, n_columns: int) -> Floats:
@@ -88,7 +87,7 @@ class SparseProducts:
             kernels.sparse.scatter(*self._arrays, *rows, strip[0], out)
             return (out[..., 0] + out[..., 1],)
 
-        (matrix,) = sum_over_tasks(task, *plan(self.n_rows, size, self.scatter_cost()), size)
+        (matrix,) = sum_over_tasks(task, *tasks_for(self.n_rows, size, self.scatter_cost()), size)
         kernels.products.mirror(matrix)
         return matrix
 

@@ -17,12 +17,11 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from .sizes import LEAST_WORK, MOST_WORK, WAKING_COST
+
 Item = TypeVar("Item")
 Pair = TypeVar("Pair", bound=tuple[Hashable, Hashable])
 Result = TypeVar("Result")
-
-# In floating-point operations: the waking of a thread, and the usual limits of a task.
-_WAKING, _LEAST_WORK, _MOST_WORK = 5e6, 2e7, 3e9
 
 _limit: ContextVar[int | None] = ContextVar("jacobi_pca_threads", default=None)
 _executor: ThreadPoolExecutor
@@ -156,11 +155,11 @@ def split(
     their number is a power of two, which most thread counts divide. The caller starts on the first
     while the other threads wake, so that one is longer.
     """
-    if work < _LEAST_WORK and length <= longest:
+    if work < LEAST_WORK and length <= longest:
         return [(0, length)]
-    wanted = min(max(int(work / _LEAST_WORK), 2), length // shortest, 32)
-    needed = int(max(work / _MOST_WORK, length / longest + 1))
+    wanted = min(max(int(work / LEAST_WORK), 2), length // shortest, 32)
+    needed = int(max(work / MOST_WORK, length / longest + 1))
     n_tasks = max(1 << max(wanted.bit_length() - 1, 0), needed)
-    head_start = int(length * _WAKING / max(work, _LEAST_WORK)) // 16 * 16
+    head_start = int(length * WAKING_COST / max(work, LEAST_WORK)) // 16 * 16
     step = -(-(length - head_start) // (16 * n_tasks)) * 16
     return list(pairwise([0, *range(head_start + step, length, step), length]))

@@ -1,4 +1,7 @@
-"""Pictures of a PCA. Each function draws on `ax`, or on a new pyplot figure, and returns it."""
+"""Pictures of a PCA. Each function draws on `ax`, or on a new pyplot figure, and returns it.
+
+`pca` is our `PCA`, scikit-learn's, or a `Pipeline` of a `StandardScaler` and either.
+"""
 
 try:
     import matplotlib  # noqa: F401

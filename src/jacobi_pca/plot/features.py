@@ -12,7 +12,7 @@ from scipy.optimize import isotonic_regression
 
 from .. import diagnostics
 from ..arrays import Floats
-from ..diagnostics import Fitted, model_of
+from ..fit import as_fit
 from . import cloud
 from .style import (
     DIVERGING,
@@ -31,7 +31,7 @@ _LETTER_INCHES, _LINE_INCHES = 0.066, 0.15  # about the size of small text
 
 
 def loadings(
-    pca: Fitted, *, max_components: int = 6, max_features: int = 20, ax: Axes | None = None
+    pca: Any, *, max_components: int = 6, max_features: int = 20, ax: Axes | None = None
 ) -> Axes:
     """A heat map of the leading components' loadings, on the features that weigh most in them."""
     table = diagnostics.loadings(pca)
@@ -58,7 +58,7 @@ def loadings(
 
 
 def correlation_circle(
-    pca: Fitted,
+    pca: Any,
     *,
     components: Sequence[int] = (0, 1),
     max_features: int = 16,
@@ -84,7 +84,7 @@ def correlation_circle(
 
 
 def biplot(
-    pca: Fitted,
+    pca: Any,
     X: ArrayLike,
     labels: ArrayLike | None = None,
     *,
@@ -98,13 +98,14 @@ def biplot(
     stretched by one factor to fit. So point · arrow is proportional to the row's centred value
     as the two components rebuild it (Gabriel, 1971).
     """
-    model = model_of(pca)
+    fit = as_fit(pca)
+    model = fit.result
     pair = plane(components, len(model.deviations))
     deviations = model.deviations[pair]
     if not deviations.all():
         raise ValueError("A biplot needs two components whose variance is not zero.")
-    points = diagnostics.only(model, pair).project(diagnostics.checked_rows(pca, X)) / deviations
-    arrows = _arrows_to_name(diagnostics.coordinates(pca).iloc[:, pair], max_features)
+    points = model.only(pair).project(fit.checked_rows(X)) / deviations
+    arrows = _arrows_to_name(diagnostics.coordinates(fit).iloc[:, pair], max_features)
     radius = np.hypot(*points.T).max() or 1.0
 
     ax = axes_or_new(ax, size=(7.6, 4.8))

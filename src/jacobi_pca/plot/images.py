@@ -2,27 +2,27 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from .. import diagnostics
 from ..arrays import Floats, is_sparse
-from ..diagnostics import Fitted, model_of
+from ..fit import as_fit
 from .style import DIVERGING, axes_or_new, how_many
 
 Shape = tuple[int, int]
 
 
 def component_images(
-    pca: Fitted, shape: Shape | None = None, *, max_components: int = 15, ax: Axes | None = None
+    pca: Any, shape: Shape | None = None, *, max_components: int = 15, ax: Axes | None = None
 ) -> Axes:
     """The leading components as pictures: red pixels raise the score, and blue ones lower it.
 
     `shape` is (height, width), and may be left out for square pictures.
     """
-    model = model_of(pca)
+    model = as_fit(pca).result
     shape = _picture_shape(shape, len(model.mean))
     k = how_many("max_components", max_components, len(model.components))
     n_columns = min(k, math.ceil(math.sqrt(1.5 * k)))
@@ -39,7 +39,7 @@ def component_images(
 
 
 def reconstructions(
-    pca: Fitted,
+    pca: Any,
     X: ArrayLike,
     shape: Shape | None = None,
     *,
@@ -51,7 +51,8 @@ def reconstructions(
 
     The default ranks are 2, 10, 50 and 200, as far as the fit goes.
     """
-    model = model_of(pca)
+    fit = as_fit(pca)
+    model = fit.result
     shape = _picture_shape(shape, len(model.mean))
     k = len(model.components)
     ranks = sorted({min(rank, k) for rank in (2, 10, 50, 200)}) if ranks is None else ranks
@@ -59,7 +60,7 @@ def reconstructions(
         raise ValueError(
             f"ranks must be integers from 0 to the {k} components kept, not {ranks!r}."
         )
-    rows = diagnostics.checked_rows(pca, X)
+    rows = fit.checked_rows(X)
     rows = rows[: how_many("max_rows", max_rows, rows.shape[0])]
     originals = rows.toarray() if is_sparse(rows) else rows
     scores = model.project(originals)

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from .. import diagnostics
 from ..arrays import Floats, as_matrix, refuse_non_finite
-from ..diagnostics import Fitted
 from . import cloud
 from .style import (
     BESIDE,
@@ -35,7 +34,7 @@ def scores(
     hulls: bool = True,
     *,
     components: Sequence[int] = (0, 1),
-    pca: Fitted = None,
+    pca: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Two columns of the scores against each other, each class inside its shaded convex hull.
@@ -56,7 +55,7 @@ def decision_regions(
     scores: ArrayLike,
     labels: ArrayLike,
     *,
-    pca: Fitted = None,
+    pca: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Where a scikit-learn classifier, fitted on two scores, predicts each class; and the rows."""
@@ -93,12 +92,17 @@ def decision_regions(
     return ax
 
 
-def outliers(pca: Fitted, X: ArrayLike, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
+def outliers(pca: Any, X: ArrayLike, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
     """T² against Q, with their limits. The five rows furthest past a limit are named.
 
     Names come from the index of a pandas frame; otherwise rows are numbered from 0.
     """
     found = diagnostics.outliers(pca, X, level)
+    names = X.index if isinstance(X, pd.DataFrame) else range(len(found.t2))
+    return draw_outliers(found, names, level, ax)
+
+
+def draw_outliers(found: diagnostics.Outliers, names: Any, level: float, ax: Axes | None) -> Axes:
     points = np.column_stack([found.t2, found.q])
     if not np.isfinite(points).all():
         raise ValueError("T² or Q is too large for floating point. Fit with standardize=True.")
@@ -114,7 +118,6 @@ def outliers(pca: Fitted, X: ArrayLike, level: float = 0.95, *, ax: Axes | None 
     excess = np.maximum(found.t2 / found.t2_limit, found.q / (found.q_limit or found.q.max() or 1))
     flagged = np.flatnonzero(found.flagged)
     worst = flagged[np.argsort(-excess[flagged])[:5]]
-    names = X.index if isinstance(X, pd.DataFrame) else range(len(points))
     ax.plot(*points[worst].T, "^", color=VERMILION)
     _name_points(ax, points[worst], [short(names[row]) for row in worst])
 

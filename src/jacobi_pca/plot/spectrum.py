@@ -1,6 +1,7 @@
 """The eigenvalues: how the variance is shared out, and how Jacobi's method finds them."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,15 +10,15 @@ from numpy.typing import ArrayLike
 
 from .. import textbook
 from ..arrays import UNIT_ROUNDOFF, as_matrix, refuse_non_finite
-from ..diagnostics import Fitted, model_of
+from ..fit import as_fit
 from .style import BLUE, GREY, VERMILION, axes_or_new, how_many, legend, note
 
 _MAX_ORDER = 40  # the textbook takes a Python step for each of about 4d² rotations
 
 
-def pareto(pca: Fitted, *, max_components: int = 50, ax: Axes | None = None) -> Axes:
+def pareto(pca: Any, *, max_components: int = 50, ax: Axes | None = None) -> Axes:
     """A bar for each component's share of the variance, and a step line for their running sum."""
-    ratios = model_of(pca).ratios
+    ratios = as_fit(pca).result.ratios
     k = how_many("max_components", max_components, len(ratios))
     ax = axes_or_new(ax)
     bars = ax.bar(np.arange(1, k + 1), ratios[:k], color=BLUE)

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from ..diagnostics import Fitted, model_of
+from ..fit import as_fit
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -73,10 +73,10 @@ def plane(components: Sequence[int], n_available: int) -> list[int]:
     return list(known)
 
 
-def name_axes(ax: Axes, components: Sequence[int], pca: Fitted = None) -> None:
+def name_axes(ax: Axes, components: Sequence[int], pca: Any = None) -> None:
     """Label the axes "PC1 (36.2%)" and so on; the share of variance needs the fit."""
     for axis, k in zip((ax.xaxis, ax.yaxis), components, strict=True):
-        share = "" if pca is None else f" ({model_of(pca).ratios[k]:.1%})"
+        share = "" if pca is None else f" ({as_fit(pca).result.ratios[k]:.1%})"
         axis.set_label_text(f"PC{k + 1}{share}", **LITERAL)
 
 

@@ -1,0 +1,39 @@
+"""How each column is centred and scaled. The kernels apply it as they read the data."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Indices, is_sparse
+from ..centring import Mean
+from ..native.dense import DenseProducts
+
+
+class ColumnTransform(NamedTuple):
+    """x becomes ((x * unit - shift) - remainder) * gain. A field has a number for each column."""
+
+    unit: Floats  # a power of two that keeps squares in range, and rounds nothing: nearly always 1
+    shift: Floats  # the mean, rounded, or a guess at it
+    remainder: Floats  # what the rounding left out
+    gain: Floats  # 1 over the scale
+
+    @classmethod
+    def blank(cls, n_columns: int) -> "ColumnTransform":
+        """One for a kernel to fill in."""
+        return cls(*map(np.empty, [n_columns] * 4))
+
+    @classmethod
+    def centring(cls, mean: Mean) -> "ColumnTransform":
+        """x - mean."""
+        ones = np.ones(len(mean.rounded))
+        return cls(ones, *mean, ones)
+
+    def without_gain(self) -> "ColumnTransform":
+        return self._replace(gain=np.ones(len(self.gain)))
+
+    def take(self, columns: Indices) -> "ColumnTransform":
+        return ColumnTransform(*(field[columns] for field in self))
+
+    def applied_to(self, X: Any, root_weights: Floats | None = None) -> DenseProducts:
+        """The transformed rows of X. If it is sparse, it is made dense."""
+        return DenseProducts(X.toarray() if is_sparse(X) else X, self, None, root_weights)

@@ -1,0 +1,77 @@
+"""scikit-learn's fitted attributes: made from a `Fit`, and read back in case users edit them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..fit import Fit
+from ..model import Model
+
+# After `partial_fit`, the first use of any of these solves for them all.
+RESULTS = frozenset({
+    "components_", "explained_variance_", "explained_variance_ratio_", "singular_values_",
+    "mean_", "scale_", "noise_variance_", "n_components_",
+})  # fmt: skip
+FITTED = RESULTS | {"n_samples_", "n_features_in_", "feature_names_in_"}
+
+
+def attributes_of(fit: Fit) -> dict[str, Any]:
+    attributes = {} if fit.model is None else results_of(fit.model, fit.dtype)
+    attributes["n_samples_"], attributes["n_features_in_"] = fit.counts.n_rows, fit.n_features
+    if fit.names is not None:
+        attributes["feature_names_in_"] = np.array(fit.names, dtype=object)
+    return attributes
+
+
+@np.errstate(over="ignore")
+def results_of(model: Model, dtype: np.dtype[Any]) -> dict[str, Any]:
+    """Only `components_`, which may be large, shares memory with the model."""
+    results: dict[str, Any] = {
+        "components_": model.components,
+        "explained_variance_": np.square(model.deviations),
+        "explained_variance_ratio_": model.ratios.copy(),
+        "singular_values_": model.deviations * (model.total_weight - model.ddof) ** 0.5,
+        "mean_": model.mean.copy(),
+        "scale_": model.scale.copy(),
+        "noise_variance_": np.float64(model.noise_deviation * model.noise_deviation),
+    }
+    if dtype.char != "d":
+        results = {name: value.astype(dtype) for name, value in results.items()}
+    results["n_components_"] = len(model.components)
+    return results
+
+
+def with_edits(model: Model, dtype: np.dtype[Any], attributes: dict[str, Any]) -> Model:
+    """The model as `components_`, `mean_` and `scale_` now have it."""
+    changes: dict[str, Any] = {}
+    for field in ("components", "mean", "scale"):
+        shown, held = attributes[field + "_"], getattr(model, field)
+        if shown is not held and not is_same(shown, rounded := held.astype(dtype, copy=False)):
+            changes[field] = _edited(field, np.asarray(shown, np.float64), held, rounded)
+    if not changes:
+        return model
+    if "mean" in changes:
+        changes["mean_remainder"] = np.where(changes["mean"] == model.mean, model.mean_remainder, 0)
+    return replace(model, **changes)
+
+
+def is_same(shown: Any, original: Any) -> bool:
+    """Whether an attribute still has its type and its bits."""
+    if type(shown) is not type(original):
+        return False
+    if not isinstance(original, np.ndarray):
+        return bool(shown == original)
+    if shown.dtype != original.dtype or shown.shape != original.shape:
+        return False
+    if original.nbytes < 2**16 and not original.dtype.hasobject:  # far quicker on short arrays
+        return shown.tobytes() == original.tobytes()
+    return shown is original or np.array_equal(shown, original)
+
+
+def _edited(field: str, shown: Floats, held: Floats, rounded: Floats) -> Floats:
+    """An entry that is as it was, or has only changed sign, keeps the digits that float32 hid."""
+    if shown.shape != held.shape:
+        raise ValueError(f"{field}_ was given another shape than {held.shape}.")
+    return np.where(shown == rounded, held, np.where(shown == -rounded, -held, shown))

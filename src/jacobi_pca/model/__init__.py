@@ -1,0 +1,95 @@
+"""The result of a fit. `projection`, `likelihood` and `residuals` hold what follows from it.
+
+Release 0.1.0's pickles name `Model` here, so it keeps this path, and a new field needs a default.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Indices, Numbers
+from ..centring import Mean
+from ..data.transform import ColumnTransform
+from . import projection
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """k principal axes of data with d features. Every array is float64.
+
+    Spreads are held as standard deviations, which stay in the range of floats whenever the data
+    does; variances may not.
+    """
+
+    components: Floats  # (k, d), orthonormal rows
+    deviations: Floats  # (k,), of the scores
+    ratios: Floats  # (k,), the share of the total variance
+    mean: Floats  # (d,), rounded; zeros if uncentred
+    mean_remainder: Floats  # (d,), what the rounding left out
+    scale: Floats  # (d,), ones unless standardized
+    column_deviations: Floats  # (d,), in the data's units; root mean squares if uncentred
+    noise_deviation: float  # the root of the mean variance over the d - k axes left out
+    residual_dof: float  # (Σλ)² / Σλ² over the variances λ left out; 0 if there are none
+    n_samples: int
+    total_weight: float
+    ddof: int
+    center: bool
+    standardize: bool
+    weighted: bool
+    sample_size: float | None = None  # the n of statistical rules; 0.1.0 did not record it
+
+    @property
+    def variances(self) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.square(self.deviations)
+
+    @property
+    def transform(self) -> ColumnTransform:
+        """From a row x to z = (x - mean) / scale."""
+        unit = np.empty(len(self.mean))
+        unit.fill(1)
+        return ColumnTransform(unit, self.mean, self.mean_remainder, np.reciprocal(self.scale))
+
+    def project(self, X: Any, whiten: bool = False, dtype: Any = np.float64) -> Numbers:
+        """Scores: z Vᵀ. Whitening gives each variance 1, if it had any."""
+        scores = np.empty((X.shape[0], len(self.components)), dtype)
+        projection.project(X, self.transform, self._axes(whiten), self.column_deviations, scores)
+        return scores
+
+    def project_training_rows(self, X: Any, whiten: bool, dtype: Any) -> Numbers:
+        """`project` for the rows that were fitted, which skips their constant columns."""
+        varying = self.column_deviations.nonzero()[0]
+        if len(varying) == len(self.mean) or self.weighted or not isinstance(X, np.ndarray):
+            return self.project(X, whiten, dtype)
+        scores = np.zeros((len(X), len(self.components)), dtype)
+        axes = self._axes(whiten)[: np.count_nonzero(self.deviations)]
+        projection.project_columns(X, varying, self.transform, axes, scores)
+        return scores
+
+    def reconstruct(
+        self, scores: Numbers, whiten: bool = False, dtype: Any = np.float64
+    ) -> Numbers:
+        """The inverse of `project`: (scores V) * scale + mean."""
+        axes = self.components * self.scale
+        if whiten:
+            axes *= self.deviations[:, None]
+        return projection.reconstruct(scores, axes, Mean(self.mean, self.mean_remainder), dtype)
+
+    def centred(self, X: Any) -> Floats:
+        """The rows z, as a dense array."""
+        return self.transform.without_gain().applied_to(X).rows() / self.scale
+
+    def only(self, kept: list[int] | Indices) -> "Model":
+        """The model with only the components at these indices, to project on."""
+        return replace(
+            self,
+            components=self.components[kept],
+            deviations=self.deviations[kept],
+            ratios=self.ratios[kept],
+        )
+
+    def _axes(self, whiten: bool) -> Floats:
+        if not whiten:
+            return self.components
+        return self.components / np.where(self.deviations > 0, self.deviations, np.inf)[:, None]
