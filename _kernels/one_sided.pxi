@@ -55,11 +55,12 @@ cdef class Columns:
         return &blocks[index // LANES * LANES * self.length + index % LANES]
 
     def sweep(self, Py_ssize_t reach):
-        """Rotate each pair of columns whose blocks are at most `reach` apart. Call `sort` first."""
+        """Sort the columns, then rotate each pair whose blocks are at most `reach` apart."""
+        self.sort()
         return self.rotate_ranges(0, self.n_blocks, 0, self.n_blocks, reach)
 
     def rotate(self, Py_ssize_t reach, ranges):
-        """The part of a sweep that pairs two ranges of blocks. A range meets itself first."""
+        """The part of a sweep that pairs two ranges of blocks. Each meets itself first."""
         (first, last), (other_first, other_last) = ranges
         return self.rotate_ranges(first, last, other_first, other_last, reach)
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Indices, Numbers, slabs
-from ..native.dense import DenseProducts
+from ..native.dense import DenseProducts, matmul
 from ..native.sparse import SparseProducts, replace_columns
 from .transform import ColumnTransform
 
@@ -47,14 +47,14 @@ class CentredSparse(NamedTuple):
 
     def times(self, V: Floats, out: Numbers | None = None) -> Floats:
         """SV - r (mᵀV)."""
-        product, of_mean = SparseProducts(self.S).times(V), _sum_of_rows(V, self.m)
+        product, of_mean = SparseProducts(self.S).times(V), matmul(V.T, self.m[:, None]).T
         of_mean = of_mean if self.r is None else self.r[:, None] * of_mean
         return np.subtract(product, of_mean, out=product if out is None else out)
 
     def transposed_times(self, Y: Floats) -> Floats:
         """SᵀY - m (rᵀY)."""
         product = SparseProducts(self.S).transposed_times(Y)
-        product -= self.m[:, None] * _sum_of_rows(Y, self._roots)
+        product -= self.m[:, None] * DenseProducts(Y).transposed_times(self._roots[:, None]).T
         return product
 
     def scatter(self, total_weight: float) -> Floats:
@@ -84,10 +84,6 @@ class CentredSparse(NamedTuple):
     @property
     def _roots(self) -> Floats:
         return np.ones(self.S.shape[0]) if self.r is None else self.r
-
-
-def _sum_of_rows(rows: Floats, weights: Floats) -> Floats:
-    return DenseProducts(rows).transposed_times(weights[:, None]).T
 
 
 def scale_columns(S: Any, factors: Floats) -> None:

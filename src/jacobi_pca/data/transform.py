@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices, is_sparse
+from ..arrays import Floats, Indices, is_sparse, ones
 from ..centring import Mean
 from ..native.dense import DenseProducts
 
@@ -18,18 +18,18 @@ class ColumnTransform(NamedTuple):
     gain: Floats  # 1 over the scale
 
     @classmethod
-    def blank(cls, n_columns: int) -> "ColumnTransform":
-        """One for a kernel to fill in."""
-        return cls(*map(np.empty, [n_columns] * 4))
+    def blank(cls, n: int) -> "ColumnTransform":
+        """One of n columns, for a kernel to fill in."""
+        return cls(np.empty(n), np.empty(n), np.empty(n), np.empty(n))
 
     @classmethod
     def centring(cls, mean: Mean) -> "ColumnTransform":
         """x - mean."""
-        ones = np.ones(len(mean.rounded))
-        return cls(ones, *mean, ones)
+        unchanged = ones(len(mean.rounded))
+        return cls(unchanged, *mean, unchanged)
 
     def without_gain(self) -> "ColumnTransform":
-        return self._replace(gain=np.ones(len(self.gain)))
+        return ColumnTransform(*self[:3], ones(len(self.gain)))
 
     def take(self, columns: Indices) -> "ColumnTransform":
         return ColumnTransform(*(field[columns] for field in self))

@@ -35,9 +35,7 @@ def decompose_factor(factor: "Cholesky", values: Floats, axes: Floats) -> None:
         sweep = partial(_sweep_on_threads, columns, _groups(n_blocks, rank, factor.size))
     for _ in range(MAX_SWEEPS):
         if n_blocks >= 12:  # columns of like length are the slowest to part, and cheap to visit
-            columns.sort()
             sweep(n_blocks // 16 + 1)
-        columns.sort()
         if columns.is_finished(*sweep(n_blocks)):
             break
     else:
@@ -58,10 +56,12 @@ def _groups(n_blocks: int, rank: int, size: int) -> list[Range]:
 
 
 def _sweep_on_threads(columns: "Columns", groups: list[Range], reach: int) -> tuple[float, float]:
-    """In step s, group i meets group i ^ s. The pairs of a step share no column.
+    """`columns.sweep`, in steps: in step s, group i meets group i ^ s.
 
-    A pair starts as soon as its own two groups are free, so threads seldom wait.
+    The pairs of a step share no column. Each starts as soon as its own two groups are free, so
+    threads seldom wait.
     """
+    columns.sort()
     pairs = [
         (groups[i], groups[i ^ step])
         for step, i in product(range(len(groups)), repeat=2)

@@ -15,6 +15,7 @@ RESULTS = frozenset({
     "mean_", "scale_", "noise_variance_", "n_components_",
 })  # fmt: skip
 FITTED = RESULTS | {"n_samples_", "n_features_in_", "feature_names_in_"}
+_EDITABLE = [(field, field + "_") for field in ("components", "mean", "scale")]
 
 
 def attributes_of(fit: Fit) -> dict[str, Any]:
@@ -46,10 +47,11 @@ def results_of(model: Model, dtype: np.dtype[Any]) -> dict[str, Any]:
 def with_edits(model: Model, dtype: np.dtype[Any], attributes: dict[str, Any]) -> Model:
     """The model as `components_`, `mean_` and `scale_` now have it."""
     changes: dict[str, Any] = {}
-    for field in ("components", "mean", "scale"):
-        shown, held = attributes[field + "_"], getattr(model, field)
-        if shown is not held and not is_same(shown, rounded := held.astype(dtype, copy=False)):
-            changes[field] = _edited(field, np.asarray(shown, np.float64), held, rounded)
+    for field, name in _EDITABLE:
+        if (shown := attributes[name]) is not (held := getattr(model, field)):
+            rounded = held if dtype is held.dtype else held.astype(dtype)
+            if not is_same(shown, rounded):
+                changes[field] = _edited(field, np.asarray(shown, np.float64), held, rounded)
     if not changes:
         return model
     if "mean" in changes:
@@ -58,16 +60,13 @@ def with_edits(model: Model, dtype: np.dtype[Any], attributes: dict[str, Any]) -
 
 
 def is_same(shown: Any, original: Any) -> bool:
-    """Whether an attribute still has its type and its bits."""
-    if type(shown) is not type(original):
+    """Whether an attribute still has its type and its value."""
+    if type(shown) is not np.ndarray or type(original) is not np.ndarray:
+        return type(shown) is type(original) and bool(np.all(shown == original))
+    if shown.shape != original.shape or shown.dtype != original.dtype:
         return False
-    if not isinstance(original, np.ndarray):
-        return bool(shown == original)
-    if shown.dtype != original.dtype or shown.shape != original.shape:
-        return False
-    if original.nbytes < 2**16 and not original.dtype.hasobject:  # far quicker on short arrays
-        return shown.tobytes() == original.tobytes()
-    return shown is original or np.array_equal(shown, original)
+    is_short = original.size < 2**13  # then its bytes are far quicker to compare
+    return (is_short and shown.tobytes() == original.tobytes()) or np.array_equal(shown, original)
 
 
 def _edited(field: str, shown: Floats, held: Floats, rounded: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, ones
 from ..data import Samples
 from ..data.moments import Moments
 from ..eigen.basis import complete_basis
@@ -45,7 +45,7 @@ def _assemble(samples: Samples, moments: Moments, spectrum: Spectrum, k: int) ->
     values, axes, rest, residual_dof = spectrum
     rank, d = len(values), samples.n_features
     if rank == k and len(moments.varying) == d:
-        components = np.array(axes, order="C")
+        components = axes.copy()
     else:
         components = np.zeros((k, d))
         components[:rank, moments.varying] = axes
@@ -60,7 +60,7 @@ def _assemble(samples: Samples, moments: Moments, spectrum: Spectrum, k: int) ->
         np.sqrt(eigenvalues) if standardize else moments.score_deviations(eigenvalues, divisor)
     )
     column_deviations = moments.column_deviations(divisor)
-    scale = np.where(column_deviations > 0, column_deviations, 1.0) if standardize else np.ones(d)
+    scale = np.where(column_deviations > 0, column_deviations, 1.0) if standardize else ones(d)
     (mean, mean_remainder), counts = samples.mean(moments), samples.counts
     return Model(
         components=components,

@@ -41,8 +41,9 @@ class Options(NamedTuple):
                 "n_components must be an integer of 0 or more, a fraction between 0 and 1, 'mle', "
                 f"'parallel' or None, not {self.n_components!r}."
             )
-        for name in ("center", "standardize", "whiten"):
-            if not isinstance(value := getattr(self, name), _FLAGS):
+        flags = ("center", self.center), ("standardize", self.standardize), ("whiten", self.whiten)
+        for name, value in flags:
+            if not isinstance(value, _FLAGS):
                 raise ValueError(f"{name} must be True or False, not {value!r}.")
         if not isinstance(self.ddof, (int, np.integer)) or self.ddof < 0:
             raise ValueError(f"ddof must be an integer of 0 or more, not {self.ddof!r}.")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Numbers
+from ..arrays import Floats, Indices, Numbers, ones
 from ..centring import Mean
 from ..data.transform import ColumnTransform
 from . import projection
@@ -47,8 +47,7 @@ class Model:
     @property
     def transform(self) -> ColumnTransform:
         """From a row x to z = (x - mean) / scale."""
-        unit = np.empty(len(self.mean))
-        unit.fill(1)
+        unit = ones(len(self.mean))
         return ColumnTransform(unit, self.mean, self.mean_remainder, np.reciprocal(self.scale))
 
     def project(self, X: Any, whiten: bool = False, dtype: Any = np.float64) -> Numbers:

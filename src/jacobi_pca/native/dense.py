@@ -1,7 +1,7 @@
 """Products with a dense matrix: cutting each into tasks, and adding up their results."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import product
 from math import ceil, log
 from typing import Any
@@ -128,9 +128,8 @@ class DenseProducts:
             return upper, moments.T[: len(upper)]
 
         width = self.n_columns
-        matrix, moments = sum_over_tasks(
-            task, *tasks_for(self.n_rows, width, self._work(width)), width
-        )
+        depths, strips = tasks_for(self.n_rows, width, _work(self.n_rows, width, width))
+        matrix, moments = sum_over_tasks(task, depths, strips, width)
         self._kernels.mirror(matrix)
         return matrix, moments.T
 
@@ -152,17 +151,17 @@ class DenseProducts:
 
     def times_into(self, V: Floats, out: Numbers, offset: Floats | None = None) -> bool:
         """Write AV, plus the two rows of `offset`, to the left of `out`. Say if AV is finite."""
-        if offset is None and self._is_narrow(V.shape[1]):
-            vectors = self._kernels.Vectors(self._source, V, True)
-            task = partial(self._kernels.narrow_times, self._source, vectors, out=out)
-        else:
-            panels = self._kernels.Panels(V)
-            task = partial(self._kernels.times, self._source, panels, out=out, offset=offset)
-        ranges = split(self.n_rows, self._work(2 * V.shape[1]), shortest=64)
-        return task(*ranges[0]) if len(ranges) == 1 else all(run(lambda rows: task(*rows), ranges))
+        count, source, own = V.shape[1], self._source, self._kernels
+        is_narrow = offset is None and count <= NARROW and self.n_columns >= 16 * count > 0
+        factor: Any = own.Vectors(source, V, True) if is_narrow else own.Panels(V)
 
-    def _is_narrow(self, count: int) -> bool:
-        return count <= NARROW and self.n_columns >= 16 * count > 0
+        def task(rows: Range) -> bool:
+            if is_narrow:
+                return own.narrow_times(source, factor, rows[0], rows[1], out)
+            return own.times(source, factor, rows[0], rows[1], out, offset)
+
+        ranges = split(self.n_rows, self._work(2 * count), shortest=64)
+        return task(ranges[0]) if len(ranges) == 1 else all(run(task, ranges))
 
     def transposed_times(self, Y: Floats) -> Floats:
         """AᵀY."""

@@ -7,8 +7,9 @@ not started, so a busy machine costs no more than its share.
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from itertools import count, pairwise
 from math import inf
@@ -24,6 +25,7 @@ Pair = TypeVar("Pair", bound=tuple[Hashable, Hashable])
 Result = TypeVar("Result")
 
 _limit: ContextVar[int | None] = ContextVar("jacobi_pca_threads", default=None)
+_NO_NEW_LIMIT = nullcontext()
 _executor: ThreadPoolExecutor
 _locks: "WeakKeyDictionary[object, threading.RLock]"
 
@@ -44,19 +46,22 @@ def lock_of(accumulator: object) -> "threading.RLock":
     return _locks.setdefault(accumulator, threading.RLock())
 
 
-class limit_threads:
+def limit_threads(n_threads: int | None) -> AbstractContextManager[None]:
     """Within this context, kernels use at most `n_threads` threads. None changes nothing."""
+    if n_threads is None:
+        return _NO_NEW_LIMIT
+    if not (isinstance(n_threads, Integral) and n_threads >= 1):
+        raise ValueError(f"n_threads must be None or a positive integer, not {n_threads!r}.")
+    return _limited(n_threads)
 
-    def __init__(self, n_threads: int | None) -> None:
-        if n_threads is not None and not (isinstance(n_threads, Integral) and n_threads >= 1):
-            raise ValueError(f"n_threads must be None or a positive integer, not {n_threads!r}.")
-        self._n_threads = n_threads
 
-    def __enter__(self) -> None:
-        self._token = _limit.set(self._n_threads or _limit.get())
-
-    def __exit__(self, *_: object) -> None:
-        _limit.reset(self._token)
+@contextmanager
+def _limited(n_threads: int) -> Iterator[None]:
+    token = _limit.set(n_threads)
+    try:
+        yield
+    finally:
+        _limit.reset(token)
 
 
 def thread_count() -> int:
