@@ -54,8 +54,8 @@ class Blocks:
         """Add up function(block) pairwise. The order does not depend on the thread count."""
         if not self.narrow or len(self.blocks) < _TASKS:
             return _pairwise(function, self.blocks)
-        size = -(-len(self.blocks) // _TASKS)
-        shares = [self.blocks[i : i + size] for i in range(0, len(self.blocks), size)]
+        step = -(-len(self.blocks) // _TASKS)
+        shares = [self.blocks[i : i + step] for i in range(0, len(self.blocks), step)]
         partial_sums = native.run(lambda share: _pairwise(function, share), shares)
         return _pairwise(lambda sums: sums, partial_sums)
 
@@ -64,16 +64,16 @@ class Scratch(threading.local):
     """Arrays that each thread reuses from block to block. New ones would cost page faults."""
 
     def array(self, name: str, shape: tuple[int, ...]) -> Floats:
-        size = math.prod(shape)
-        if len(vars(self).get(name, ())) < size:
-            vars(self)[name] = aligned(size)
-        return vars(self)[name][:size].reshape(shape)
+        length = math.prod(shape)
+        if len(vars(self).get(name, ())) < length:
+            vars(self)[name] = aligned(length)
+        return vars(self)[name][:length].reshape(shape)
 
 
-def aligned(size: int) -> Floats:
+def aligned(length: int) -> Floats:
     """Zeros that start on a cache line, where BLAS's small products run fastest."""
-    memory = np.zeros(size + 7)
-    return memory[-memory.ctypes.data % 64 // 8 :][:size]
+    memory = np.zeros(length + 7)
+    return memory[-memory.ctypes.data % 64 // 8 :][:length]
 
 
 def _pairwise(function: Callable[..., Sums], items: Sequence[object]) -> Sums:

@@ -121,12 +121,12 @@ def _ratios(low: Floats, high: Floats) -> Floats:
 def _sines(axes: Floats, subspace: Subspace) -> Floats:
     """Bounds S ± w on the sine of the angle from each row v of `axes` to the exact subspace."""
     U, omega = subspace.basis, subspace.omega
-    d, size = U.shape
+    d, count = U.shape
     inside = (axes @ U) @ U.T
     S = _lengths(inside if subspace.complement else axes - inside) / _lengths(axes)
     # A sine changes by at most the distance between projectors: θ, then 2ω + ω², then rounding.
     projector_error = subspace.theta + 2 * omega + omega * omega
-    w = upper(projector_error + gamma(d + size + 1) * (1 + norm(U) ** 2) + gamma(2 * d + 6) * S)
+    w = upper(projector_error + gamma(d + count + 1) * (1 + norm(U) ** 2) + gamma(2 * d + 6) * S)
     return _around(S, w if omega < 0.5 else np.inf)
 
 

@@ -83,7 +83,7 @@ class SpectrumBounds:
 
         With `through_data`, M is ZZᵀ and both spaces are first mapped through Zᵀ (step 7.4).
         """
-        size, L, L_high = J.stop - J.start, self.low[J.stop - 1], self.high[J.start]
+        count, L, L_high = J.stop - J.start, self.low[J.stop - 1], self.high[J.start]
         distance = np.delete(np.maximum(L - self.diagonal, self.diagonal - L_high), J)
         if not distance.size:
             return 0.0
@@ -105,5 +105,5 @@ class SpectrumBounds:
                 stretch = p * p * (1 + phi0) / ((1 - t * t) * L * (1 - self.eta))
             else:
                 stretch = (1 + self.eta) / (1 - self.eta)
-            theta = min(theta, float(upper(t * np.sqrt(size * stretch))))
+            theta = min(theta, float(upper(t * np.sqrt(count * stretch))))
         return theta

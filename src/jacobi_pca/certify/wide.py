@@ -37,13 +37,13 @@ def wide_certificates(
         genuine = [J for J in clusters if spectrum.low[J.stop - 1] > level]
         rank = genuine[-1].stop if genuine else 0
         wanted = [J for J in genuine if J.start < n_axes]
-        size = wanted[-1].stop if wanted else 0
+        count = wanted[-1].stop if wanted else 0
 
         # Step 7.5: Û_j = fl(Y Q_j / √Δ_j).
-        U = np.empty((d, size))
+        U = np.empty((d, count))
         for block in blocks.blocks:
             Y = features.scores(block, V)[0].reshape(-1, n)
-            U[block.rows] = Y @ spectrum.Q[:, :size] / np.sqrt(spectrum.diagonal[:size])
+            U[block.rows] = Y @ spectrum.Q[:, :count] / np.sqrt(spectrum.diagonal[:count])
         omega = partial(_distance_from_orthonormal, scatter, spectrum)
         subspaces = [
             Subspace(J, U[:, J], omega(J), spectrum.subspace_error(J, through_data=True))

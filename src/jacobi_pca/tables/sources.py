@@ -57,7 +57,7 @@ class Text:
         with self._open() as (text, raw):
             for _ in islice(_reader(text, self.delimiter), n_skipped):
                 pass
-            size, first_row = self.path.stat().st_size, n_skipped + 1
+            n_bytes, first_row = self.path.stat().st_size, n_skipped + 1
             while chunk := text.read(max(BATCH_CHARACTERS, 20 * MIN_BATCH_ROWS * width)):
                 chunk += text.readline()
                 if '"' in chunk and chunk.count('"') % 2:  # Do not cut a quoted cell in two.
@@ -66,7 +66,7 @@ class Text:
                         if line.count('"') % 2:
                             break
                 rows, columns, first_row = self._parse(chunk, first_row, width, last_row)
-                yield Batch(rows, columns, raw.tell() / size)
+                yield Batch(rows, columns, raw.tell() / n_bytes)
 
     def _parse(
         self, chunk: str, first_row: int, width: int, last_row: int | None
