@@ -244,8 +244,6 @@ def test_no_cause_is_invented():
         ({"X": np.where(B == 1.5, np.nan, B)}, "row 2"),
         ({"X": scipy.sparse.csr_array(B)}, "sparse"),
         ({"X": [[2**53 + 1, 0.5], [0, 1.5]]}, "change on conversion"),
-        ({"X": pd.DataFrame({"t": [2**53 + 1, 0], "x": [0.5, 1]})}, "change on conversion"),
-        ({"X": pl.DataFrame({"t": [2**53 + 1, 0], "x": [0.5, 1]})}, "change on conversion"),
     ],
 )
 def test_bad_input_is_refused_by_name(change, message):

@@ -4,6 +4,8 @@ from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 from jacobi_pca import PCA, audit, certify
@@ -82,6 +84,21 @@ def test_the_bounds_allow_for_the_error_of_the_standardizing_factors(error, shap
     X = rng.standard_normal(shape) * 10 ** rng.uniform(-2, 2, shape[1])
     pca = PCA(standardize=True).fit(X)
     assert enclosures.escapes(X, pca.components_, audit(X, pca)) == []
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_bounds_hold_for_long_integers_beside_floats(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.choice([4, 25])
+    start = rng.integers(-(2**62), 2**62) + rng.integers(10 ** rng.choice([1, 5, 18]), size=n)
+    start[0] = start[0] if seed % 3 else 7
+    columns = [start, start + rng.integers(100, size=n), np.full(n, 2**60 + 1), *rng.random((2, n))]
+    frame = (pl if seed % 2 else pd).DataFrame(dict(zip("abcde", columns, strict=True)))
+    exact = np.array([column.tolist() for column in columns], dtype=object).T
+    pca = PCA(center=seed % 4 > 0, standardize=seed % 5 == 0).fit(frame)
+    result = audit(frame, pca)
+    assert enclosures.escapes(exact, pca.components_, result) == []
+    assert result.verdict != "fail"
 
 
 def test_the_bounds_hold_across_blocks_and_threads():

@@ -194,7 +194,10 @@ def test_start_end_and_duration_over_years(run, request, rng, no_pictures, strea
     pd.DataFrame(table, columns=[*"abcd"]).to_csv("years.csv", index=False)
     found = run("fit years.csv --out out --json").json["explained_variance"]
     assert_allclose(found, exact_variances(table), rtol=1e-10)
-    assert "audited as rounded" in run("audit years.csv --model out/model.npz").err
+    assert run("audit years.csv --model out/model.npz --tolerance 1e-4").code == 0
+    assert "Fail:" not in Path("out/report.html").read_text("utf-8")
+    PCA().fit(pd.read_csv("years.csv").astype(float)).save("rounded.npz")
+    assert run("audit years.csv --model rounded.npz --tolerance 1e-4").code == 1
 
 
 def test_long_integers_with_gaps_are_standardized_as_exact(run):

@@ -30,12 +30,14 @@ def read_data(given: Any) -> np.ndarray:
     if X.dtype.kind == "f" and _rounded(given, X):
         raise ValueError(
             "audit cannot certify numbers that change on conversion to float64, such as long "
-            "doubles, or integers beyond 2**53 among floats; convert X to one type first"
+            "doubles, or a list with integers beyond 2**53 among floats; convert X to one type"
         )
     return X
 
 
 def _rounded(given: Any, X: np.ndarray) -> bool:
+    if given is X:
+        return False
     if hasattr(given, "columns"):
         # In a frame, each column has a type of its own.
         columns = (c for _, c in given.items()) if hasattr(given, "items") else iter(given)
@@ -43,6 +45,8 @@ def _rounded(given: Any, X: np.ndarray) -> bool:
     else:
         pairs = [(np.asarray(given, dtype=object if isinstance(given, list | tuple) else None), X)]
     for before, after in pairs:
+        if before.dtype.kind in "iu" and getattr(X, "tails", None) is not None:
+            continue  # what a frame's integers lost is in the tails
         if before.dtype.kind in "iu":
             # NumPy would compare these as floats. Python compares an int with a float exactly.
             large = np.abs(after) >= 2.0 ** (np.finfo(X.dtype).nmant + 1)

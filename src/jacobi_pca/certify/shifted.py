@@ -26,7 +26,7 @@ class Shifted:
     def __init__(self, X: np.ndarray, guess: Model, center: bool, standardize: bool) -> None:
         self.X, self.center = X, center
         self.n_samples, self.n_features = X.shape
-        self._scratch = Scratch()
+        self._scratch, self._tails = Scratch(), getattr(X, "tails", None)
         suspects = np.flatnonzero(guess.column_deviations == 0)
         self.is_zero = self._zero_columns(suspects)
         if center and standardize and not self.is_zero[suspects].all():
@@ -36,6 +36,9 @@ class Shifted:
         self._long_integers = X.dtype.kind in "iu" and X.dtype.itemsize == 8
         if center:
             self._shift = np.where(self.is_zero, self._halves(X[0]), self._split_mean(guess))
+        if self._tails is not None:
+            whole = np.rint(self._shift[0]).clip(-(2.0**70), 2.0**70)
+            self._shift[0] = np.where(self._tails.any(axis=0), whole, self._shift[0])
 
         spread = np.maximum(guess.column_deviations, np.abs(self._shift[0]) * 2.0**-53)
         exponents = np.frexp(np.clip(spread, 2.0**-1000, 2.0**1000))[1]
@@ -70,6 +73,10 @@ class Shifted:
         if self._long_integers:
             high, low = self._halves(a)
             a, b = high - b, b_low - low
+        elif self._tails is not None:  # an entry with a tail is a long integer, and is cut likewise
+            tails, high, b_high = self._tails[rows, columns], _high_half(a), _high_half(b)
+            low, b_low = (a - high) + tails, b - b_high
+            a, b = np.where(tails != 0, high - b_high, a), np.where(tails != 0, b_low - low, b)
         if self._powers is not None:
             a, b = a * self._powers[columns], b * self._powers[columns]
         return a, b
@@ -86,7 +93,7 @@ class Shifted:
         if not self._long_integers:
             return self._halves(guess.mean)
         mean = np.clip(guess.mean, -(2.0**64), 2.0**64)
-        high = np.trunc(mean / 2**32) * 2**32
+        high = _high_half(mean)
         return high, np.rint(np.clip(mean - high + guess.mean_remainder, -(2.0**33), 2.0**33))
 
     def _zero_columns(self, suspects: np.ndarray) -> np.ndarray:
@@ -96,7 +103,10 @@ class Shifted:
         if suspects.size:
             is_zero[suspects] = True
             for block in Blocks(self.n_samples, self.n_features).blocks:
-                is_zero[suspects] &= (self.X[block.rows, suspects] == value).all(axis=0)
+                is_same = self.X[block.rows, suspects] == value
+                if self._tails is not None:
+                    is_same &= self._tails[block.rows, suspects] == self._tails[0, suspects]
+                is_zero[suspects] &= is_same.all(axis=0)
         return is_zero
 
     def _rounding_columns(self, suspects: np.ndarray) -> np.ndarray:
@@ -110,4 +120,9 @@ class Shifted:
         relative = np.sqrt(squares / self.n_samples - np.square(totals / self.n_samples))
         deviations = np.full(self.n_features, np.inf)
         deviations[suspects] = (relative * np.abs(first))[suspects]
-        return is_only_rounding(first, deviations, column_roundoffs(self.X, first, deviations))
+        roundoffs = column_roundoffs(self.X, first, deviations)
+        return is_only_rounding(first, deviations, roundoffs) & (roundoffs > 0)
+
+
+def _high_half(values: Floats) -> Floats:
+    return np.trunc(values / 2**32) * 2**32

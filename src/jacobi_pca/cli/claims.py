@@ -12,7 +12,7 @@ from ..certify import AuditResult, audit
 from ..model import Model
 from ..tables.cells import Kind, kind_of
 from ..tables.header import tidy
-from ..tables.long_integers import Origin
+from ..tables.long_integers import mapped
 from ..tables.reading import Reading
 from ..tables.remarks import Remark
 from ..tables.rows import CompleteRows
@@ -109,15 +109,7 @@ def _read(path: Path, encoding: str) -> tuple[Floats, list[str], list[str]]:
 def audit_table(table: Table, claim: Claim, stated: Claim) -> tuple[AuditResult, list[str]]:
     """Audit on the complete rows, which wait in a temporary file since there may be many."""
     claim |= {name: value for name, value in stated.items() if value is not None}
-    rows, origin = CompleteRows(table, with_progress(table, "Reading")), None
-    with tempfile.TemporaryFile() as file:
-        for X in rows:
-            origin = origin or Origin(X)
-            if origin.point.any() and not claim.get("center", True):
-                raise ValueError("Only Python can audit an uncentred PCA of integers this long.")
-            file.write(origin.subtracted_from(X).tobytes())
-        file.flush()
-        shape = (rows.n_complete, len(table.features))
-        result = audit(np.memmap(file, np.float64, "r", shape=shape), **claim)
-    assert origin is not None
-    return result, [*map(with_advice, table.notes + rows.warnings), *origin.notes]
+    rows = CompleteRows(table, with_progress(table, "Reading"))
+    with tempfile.TemporaryFile() as values, tempfile.TemporaryFile() as tails:
+        result = audit(mapped(rows, values, tails), **claim)
+    return result, list(map(with_advice, table.notes + rows.warnings))

@@ -67,7 +67,7 @@ def transform(table: Table, fit: Fit, out: Path | None) -> list[str]:
         if out:
             file = stack.enter_context(stack.enter_context(atomic_write(out)).open("wb"))
         blocks = table.blocks() if file.isatty() else with_progress(table, "Scoring")
-        n_empty = _write_scores(file, table, blocks, model, fit.options.whiten)
+        n_empty = _write_scores(file, table, blocks, model, bool(fit.options.whiten))
     gaps = [f"Rows with missing values, and so no scores: {n_empty:,}."] if n_empty else []
     return [*map(with_advice, table.notes), *gaps]
 

@@ -8,7 +8,6 @@ import jinja2
 
 from ..certify import audit
 from ..fit import Fit
-from ..tables.long_integers import Origin
 from .panels import sections
 from .sample import Rows
 from .summary import one_line
@@ -16,10 +15,10 @@ from .summary import one_line
 
 def render(fit: Fit, rows: Rows, name: str, notes: Sequence[str], warnings: Sequence[str]) -> str:
     """The fit is audited if these are all of its rows."""
-    model, verdict, origin = fit.result, None, Origin(rows.X)
+    model, verdict = fit.result, None
     if rows.are_all:
         verdict = audit(
-            origin.subtracted_from(rows.X),
+            rows.X,
             components=model.components,
             variances=model.variances,
             center=model.center,
@@ -32,7 +31,7 @@ def render(fit: Fit, rows: Rows, name: str, notes: Sequence[str], warnings: Sequ
     return jinja2.Template(template, autoescape=True, trim_blocks=True).render(
         name=name,
         summary=one_line(model),
-        notes=[*notes, *origin.notes],
+        notes=notes,
         warnings=warnings,
         audit=verdict,
         sections=sections(fit, rows),

@@ -21,7 +21,6 @@ from ..fit import Fit
 from ..fit.spectrum import Spectrum
 from ..model import Model
 from ..plot.rows import draw_outliers
-from ..tables.long_integers import Origin
 from .sample import Rows
 from .summary import leading_features
 
@@ -185,7 +184,7 @@ def _method(fit: Fit, X: Floats) -> Iterator[Panel]:
         )
         if len(widest) < len(spread):
             guide += f" This is the textbook method on the {len(widest)} features that vary most."
-        Z = Origin(X).subtracted_from(X)[:, widest] / (fit.result.scale[widest] * spread.max())
+        Z = fit.result.centred(X)[:, widest] / spread.max()
         yield Panel("Convergence", guide, _draw(plot.convergence, cov(Z)))
 
 

@@ -1,10 +1,11 @@
 """Integers beyond 2⁵³, such as timestamps in nanoseconds, whose last digits a double would lose.
 
-A block that has any is a `RoundedTable`, as a frame with such a column becomes. So the fit and the
-model take every digit, and need to know nothing of files.
+A block that has any is a `RoundedTable`, as a frame with such a column becomes. So the fit, the
+model and the audit take every digit, and need to know nothing of files.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -39,28 +40,22 @@ def stacked(blocks: Sequence[Floats]) -> Floats:
     return RoundedTable.of(X, tails, np.minimum.reduce(np.array(roundoffs)))
 
 
-class Origin:
-    """A point to measure rows from, for those who need plain doubles, as the audit does.
-
-    It is the first row in the columns of long integers, and 0 in the others.
-    """
-
-    def __init__(self, X: Floats) -> None:
-        self.point = np.where(_is_long(X), np.asarray(X)[0], 0)
-        self.has_rounded = False  # some integer was so far from the point that it lost digits
-
-    def subtracted_from(self, X: Floats) -> Floats:
-        if not (self.point.any() or isinstance(X, RoundedTable)):
-            return X
-        moved = (np.asarray(X) - self.point) + getattr(X, "tails", 0)
-        self.has_rounded |= bool((np.abs(moved[:, _is_long(X)]) >= LONG_INTEGER).any())
-        return moved
-
-    @property
-    def notes(self) -> list[str]:
-        note = "Integers that span more than 2^53 are audited as rounded to doubles."
-        return [note] if self.has_rounded else []
-
-
-def _is_long(X: Floats) -> np.ndarray:
-    return np.broadcast_to(getattr(X, "roundoffs", 1) == 0, X.shape[1])
+def mapped(blocks: Iterable[Floats], values: IO[bytes], tails: IO[bytes]) -> Floats:
+    """The same for more rows than memory may hold: they are written to these two empty files."""
+    n_rows, roundoffs = 0, []
+    for X in blocks:
+        if isinstance(X, RoundedTable) and X.tails is not None:
+            tails.seek(values.tell())  # what is skipped reads as 0
+            tails.write(X.tails.tobytes())
+            roundoffs.append(X.roundoffs)
+        values.write(X.tobytes())
+        n_rows += len(X)
+    values.flush()
+    shape = n_rows, X.shape[1]
+    table = np.memmap(values, np.float64, "r", shape=shape)
+    if not roundoffs:
+        return table
+    tails.flush()
+    tails.truncate(values.tell())
+    low = np.asarray(np.memmap(tails, np.float64, "r", shape=shape))
+    return RoundedTable.of(table, low, np.minimum.reduce(np.array(roundoffs)))

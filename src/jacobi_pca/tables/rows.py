@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ..arrays import Floats
-from .long_integers import Origin
 from .remarks import Cause, Remark, TableError, listed
 from .table import RowBlock, Table
 
@@ -71,7 +70,8 @@ class CompleteRows:
             self.warnings.append(Remark(warning, Cause.GAPS))
 
     def _warn_of_counters(self, X: Floats) -> None:
-        counting = np.all(np.diff(Origin(X).subtracted_from(X), axis=0) == 1, axis=0)
+        tails = getattr(X, "tails", np.zeros(X.shape))
+        counting = np.all(np.diff(np.asarray(X), axis=0) + np.diff(tails, axis=0) == 1, axis=0)
         if len(X) >= 5 and counting.any():
             names = listed([self.table.features[j] for j in np.flatnonzero(counting)])
             self.warnings.append(
