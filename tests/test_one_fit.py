@@ -102,6 +102,10 @@ def test_the_other_attributes_are_only_for_reading(name, dtype, edit):
 def test_an_edit_to_another_shape_is_refused_by_all(tmp_path):
     pca = PCA(3).fit(WINE.X)
     pca.components_ = pca.components_[:2]
+    theirs = Theirs(3).fit(WINE.X)
+    theirs.components_ = theirs.components_[:2]
+    with pytest.raises(ValueError, match="shape of components_"):
+        diagnostics.loadings(theirs)
     for read in (
         lambda: pca.transform(WINE.X),
         lambda: diagnostics.loadings(pca),
@@ -172,6 +176,54 @@ def test_scikit_learns_rounding_noise_is_no_variance(dtype):
     assert_allclose(found.t2, 49 / 8, rtol=1e-4)  # (n - 1)² / n for each of n rows that span n - 1
     assert not found.q.any()
     assert diagnostics.correlations(theirs).iloc[3].isna().all()
+    assert_allclose(diagnostics.variance_table(theirs)["variance"], theirs.explained_variance_)
+
+
+def with_totals(rng):
+    parts = rng.standard_normal((2000, 4)) + 100
+    return np.column_stack([parts, parts[:, :2].sum(axis=1), parts[:, 2:].sum(axis=1)])
+
+
+AWKWARD = {
+    "totals": (with_totals, None),
+    "totals, to their rank": (with_totals, 4),
+    "one large unit": (lambda rng: rng.standard_normal((500, 100)) * [1e5, *[1] * 99], 5),
+    "wide": (lambda rng: rng.standard_normal((30, 200)), 3),
+    "wide, whole": (lambda rng: rng.standard_normal((30, 200)), None),
+    "low rank": (lambda rng: rng.standard_normal((600, 3)) @ rng.standard_normal((3, 12)), 3),
+}
+
+
+@every_type
+@pytest.mark.parametrize("solver", ["full", "covariance_eigh", "randomized", "ours"])
+@pytest.mark.parametrize("table", AWKWARD)
+def test_another_librarys_rounding_flags_no_rows(rng, table, solver, dtype):
+    make, k = AWKWARD[table]
+    X = make(rng).astype(dtype)
+    pca = PCA(k) if solver == "ours" else Theirs(k, svd_solver=solver, random_state=0)
+    for fitted in (pca, make_pipeline(StandardScaler(), pca)):
+        assert diagnostics.outliers(fitted.fit(X), X).flagged.mean() < 0.15  # two limits of 5% each
+
+
+@every_type
+@pytest.mark.parametrize("solver", ["full", "covariance_eigh", "randomized"])
+def test_but_a_row_that_breaks_a_total_is_still_flagged(rng, solver, dtype):
+    X = (with_totals(rng) - [100, 100, 100, 100, 200, 200]).astype(dtype)
+    theirs = Theirs(4, svd_solver=solver, random_state=0).fit(X)
+    assert diagnostics.outliers(theirs, [[0, 0, 0, 0, 0.1, 0]]).flagged.all()
+
+
+def test_a_fit_that_is_all_rounding_judges_no_rows(rng):
+    X = (rng.standard_normal((2000, 5)) + 1e4).astype(np.float32)
+    with pytest.raises(ValueError, match="only rounding"):
+        diagnostics.outliers(Theirs(2, svd_solver="covariance_eigh").fit(X), X)
+
+
+def test_an_edited_scale_leaves_the_correlations_true():
+    pca = PCA(2).fit(WINE.X)
+    pca.scale_ = 2 * pca.scale_
+    expected = np.corrcoef(WINE.X.T, pca.transform(WINE.X).T)[:13, 13:]
+    assert_allclose(diagnostics.correlations(pca), expected, atol=1e-12)
 
 
 def test_correlations_that_were_not_recorded_are_not_guessed():

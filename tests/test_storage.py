@@ -66,6 +66,18 @@ def test_a_loaded_model_is_the_saved_one(path, table, options):
     assert_array_equal(loaded.transform(table), pca.transform(table), strict=True)
 
 
+class OfCorrelations(PCA):
+    def __init__(self, n_components=None):
+        super().__init__(n_components, standardize=True)
+
+
+@pytest.mark.parametrize("first", [1, 30])
+def test_a_subclass_with_fewer_parameters_loads(path, first):
+    OfCorrelations(2).partial_fit(X[:first]).save(path)
+    resumed = OfCorrelations.load(path).partial_fit(X[first:])
+    assert_allclose(resumed.transform(X), OfCorrelations(2).fit(X).transform(X), atol=1e-10)
+
+
 def test_column_names_are_kept_exactly(path):
     frame = pd.DataFrame(X, columns=NAMES)
     loaded = reopened(PCA().fit(frame), path)

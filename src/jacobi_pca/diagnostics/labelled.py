@@ -45,7 +45,9 @@ def correlations(pca: Any) -> "DataFrame":
             "fit with jacobi_pca.PCA."
         )
     spread = fit.result.column_deviations / fit.result.scale
-    return coordinates(fit).div(np.where(spread > 0, spread, np.nan), axis=0).clip(-1, 1)
+    return (
+        coordinates(fit).div(np.where(spread > fit.resolution, spread, np.nan), axis=0).clip(-1, 1)
+    )
 
 
 def cos2(pca: Any) -> "DataFrame":
@@ -84,7 +86,9 @@ def row_contributions(
     model = fit.result
     if model.weighted != (sample_weight is not None):
         raise ValueError("Pass sample_weight if, and only if, the fit was weighted.")
-    standardized = row_scores(fit, X) / np.where(model.deviations > 0, model.deviations, np.nan)
+    standardized = row_scores(fit, X) / np.where(
+        model.deviations > fit.resolution, model.deviations, np.nan
+    )
     shares = 100 * standardized**2 / (model.total_weight - model.ddof)
     return shares if sample_weight is None else shares.mul(np.asarray(sample_weight), axis=0)
 

@@ -35,18 +35,26 @@ def outliers(pca: Any, X: ArrayLike, level: float = 0.95) -> Outliers:
     fit = as_fit(pca)
     model = fit.result
     n_left_out = len(model.mean) - len(model.deviations)
-    model = model.only(np.flatnonzero(model.deviations))
+    model = model.only(np.flatnonzero(model.deviations > fit.resolution))
+    if fit.resolution and len(fit.result.deviations) and not len(model.deviations):
+        raise ValueError(
+            "Even the largest variance of this fit may be only rounding, as when scikit-learn "
+            "squares a large mean in float32. Fit the rows with jacobi_pca.PCA."
+        )
     unit = typical_length(model)
     scores, q = split_rows(model, fit.checked_rows(X), unit)
     t2 = row_squares(scores / (model.deviations / unit))
     t2_limit = _t2_limit(model, level)
 
+    # Another library's rounding may hide a variance on each other axis. Allow three deviations.
+    n_hidden = max(min(model.n_samples, fit.n_features) - len(model.deviations), 1)
+    hidden = n_hidden * (3 * fit.resolution / unit) ** 2
     if model.residual_dof > 0:
-        q_limit = _q_limit(model, n_left_out, unit, level)
+        q_limit = _q_limit(model, n_left_out, unit, level) + hidden
     else:
         # The training rows lie in the kept subspace, so any Q beyond rounding is news.
         q_limit = 0.0
-        q[q < fit.axis_error**2 * (1 + row_squares(scores))] = 0
+        q[q < hidden + 1e-20 * (1 + row_squares(scores))] = 0
 
     flagged = (t2 > t2_limit) | (q > q_limit)
     with np.errstate(over="ignore"):

@@ -14,7 +14,7 @@ RESULTS = frozenset({
     "components_", "explained_variance_", "explained_variance_ratio_", "singular_values_",
     "mean_", "scale_", "noise_variance_", "n_components_",
 })  # fmt: skip
-FITTED = RESULTS | {"n_samples_", "n_features_in_", "feature_names_in_"}
+FITTED = RESULTS | {"model_", "n_samples_", "n_features_in_", "feature_names_in_"}
 _EDITABLE = [(field, field + "_") for field in ("components", "mean", "scale")]
 
 
@@ -28,7 +28,7 @@ def attributes_of(fit: Fit) -> dict[str, Any]:
 
 @np.errstate(over="ignore")
 def results_of(model: Model, dtype: np.dtype[Any]) -> dict[str, Any]:
-    """Only `components_`, which may be large, shares memory with the model."""
+    """Only `components_` in float64 shares memory with the model, since it may be large."""
     results: dict[str, Any] = {
         "components_": model.components,
         "explained_variance_": np.square(model.deviations),
@@ -56,6 +56,8 @@ def with_edits(model: Model, dtype: np.dtype[Any], attributes: dict[str, Any]) -
         return model
     if "mean" in changes:
         changes["mean_remainder"] = np.where(changes["mean"] == model.mean, model.mean_remainder, 0)
+    if "scale" in changes:  # the axes and the variances describe (x - mean) / scale, as before
+        changes["column_deviations"] = model.column_deviations * abs(changes["scale"] / model.scale)
     return replace(model, **changes)
 
 

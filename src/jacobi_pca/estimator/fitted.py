@@ -14,11 +14,11 @@ from .attributes import FITTED, RESULTS, attributes_of, results_of, with_edits
 
 class FitHolder(BaseEstimator):
     n_threads: int | None
-    _record: Fit  # as it was fitted; `_current_fit` adds the edits
+    _record: Fit  # `_current_fit` adds the edits to the attributes
+    model_: Model  # made afresh by `__getattr__`
 
-    @property
-    def model_(self) -> Model:
-        """The result in float64, with any edit to `components_`, `mean_` or `scale_`."""
+    def _current_model(self) -> Model:
+        """With any edit to `components_`, `mean_` or `scale_`."""
         state = self._solved_state()
         return with_edits(state["_record"].model, state["_record"].dtype, state)
 
@@ -61,10 +61,10 @@ class FitHolder(BaseEstimator):
             return state
 
     def __getattr__(self, name: str) -> Any:
-        if name in RESULTS or name == "model_":  # the property's own error ends up here too
-            state = self._solved_state()
-            if name in state:
-                return state[name]
+        if name == "model_":
+            return self._current_model()
+        if name in RESULTS and name in (state := self._solved_state()):
+            return state[name]
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def __getstate__(self) -> dict[str, Any]:

@@ -196,7 +196,9 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
             fit = (
                 self._record._replace(names=self._names()) if is_too_short else self._current_fit()
             )
-        model_file.save(path, fit._replace(options=Options.of(self.get_params()).checked()))
+        model_file.save(
+            path, fit._replace(options=self._options()._replace(given=self.get_params()))
+        )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -214,9 +216,10 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
         fit = model_file.load(path)
         try:
             pca = cls(**fit.options.parameters())
-        except TypeError as error:
+            options = pca._options()
+        except (TypeError, ValueError) as error:
             raise ValueError(f"{path} is damaged: {error}") from error
-        pca._install(fit)
+        pca._install(fit._replace(options=options))
         return pca
 
     def _options(self) -> Options:

@@ -38,7 +38,7 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FitHol
         >>> pca.transform([[6, 8]]).round(6)
         array([[10.]])
         """
-        model = self.model_
+        model = self._current_model()
         return self._map(_project, model, *self._with_fitted_columns(X), len(model.components))
 
     def inverse_transform(self, X: Any) -> Any:
@@ -60,7 +60,7 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FitHol
         >>> pca.inverse_transform([[10]]).round(6)
         array([[6., 8.]])
         """
-        model = self.model_
+        model = self._current_model()
         rows, scores = read_input(X) if is_lazy(X) else [as_numbers(X)] * 2
         if scores.ndim not in (1, 2) or scores.shape[-1] != len(model.components):
             raise ValueError(
@@ -86,7 +86,7 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FitHol
         >>> PCA().fit([[-1], [0], [1]]).score_samples([[0], [1]]).round(3)
         array([-0.919, -1.419])
         """
-        return self._map(_log_density, self.model_, *self._with_fitted_columns(X), None)
+        return self._map(_log_density, self._current_model(), *self._with_fitted_columns(X), None)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean of `score_samples(X)`. Higher is better; y is ignored."""
@@ -95,12 +95,16 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FitHol
     def get_covariance(self) -> Numbers:
         """The covariance of the data under probabilistic PCA, in the data's units."""
         with limit_threads(self.n_threads):
-            return likelihood.covariance(self.model_).astype(self._record.dtype, copy=False)
+            return likelihood.covariance(self._current_model()).astype(
+                self._record.dtype, copy=False
+            )
 
     def get_precision(self) -> Numbers:
         """The inverse of `get_covariance`, or its pseudo-inverse if it is singular."""
         with limit_threads(self.n_threads):
-            return likelihood.precision(self.model_).astype(self._record.dtype, copy=False)
+            return likelihood.precision(self._current_model()).astype(
+                self._record.dtype, copy=False
+            )
 
     def _map(
         self,

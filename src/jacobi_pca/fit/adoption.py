@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import Floats
 from ..centring import Mean
 from ..model import Model
 from ..weights import as_weights
@@ -23,16 +24,18 @@ def as_fit(pca: Any) -> Fit:
         return pca
     if hasattr(pca, "steps"):
         return _of_pipeline([step for _, step in pca.steps if step not in (None, "passthrough")])
+    if hasattr(pca, "_record"):
+        return pca._current_fit()
     if not all(hasattr(pca, name) for name in _RESULTS):
         raise TypeError(
             "Expected a fitted PCA (ours or scikit-learn's), or a Pipeline of a StandardScaler and "
             f"one; this {type(pca).__name__} is not one."
         )
-    return pca._current_fit() if hasattr(pca, "_current_fit") else _of_scikit_learn(pca)
+    return _of_scikit_learn(pca)
 
 
 def recorded_model(pca: Any) -> Model | None:
-    """What our own estimator fitted, whatever has become of its attributes since."""
+    """Our own estimator's model, for its conventions. Its attributes are not looked at."""
     return pca._record.model if hasattr(pca, "_record") else None
 
 
@@ -40,13 +43,15 @@ def _of_scikit_learn(pca: Any) -> Fit:
     """It records the sum of the variances left out, but not their sizes or their columns."""
     axes, n = np.array(pca.components_, np.float64), int(pca.n_samples_)
     (k, d), dtype = axes.shape, np.result_type(pca.components_, np.float32)
-    variances = np.array(pca.explained_variance_, np.float64)
-    # An SVD finds σ only to about d·ε·σ₁, and n centred rows span at most n - 1 axes.
-    rounding = (d * float(np.finfo(dtype).eps)) ** 2 * variances.max(initial=0)
-    variances[(variances <= rounding) | (np.arange(k) >= n - 1)] = 0
-    rest = float(pca.noise_variance_) * (min(n, d) - k)
-    if k >= min(n - 1, d) or rest <= rounding * (d - k):
-        rest = 0.0
+    variances, mean = np.array(pca.explained_variance_, np.float64), np.array(pca.mean_, np.float64)
+    if variances.shape != (k,) or mean.shape != (d,):
+        raise ValueError("explained_variance_ and mean_ must fit the shape of components_.")
+    solver = getattr(pca, "_fit_svd_solver", "full")
+    n_found = (
+        d if solver == "covariance_eigh" else min(n, d)
+    )  # `noise_variance_` is a mean of these
+    rest = max(float(pca.noise_variance_), 0) * (n_found - k) if k < min(n - 1, d) else 0.0
+    resolution = _resolution(solver, variances.sum() + rest, mean, n, dtype)
     noise = rest / max(d - k, 1)
     spreads = np.einsum("k,kj->j", (variances - noise).clip(min=0), np.square(axes)) + noise
     # None left out is over the last one kept, so they count as at least rest / λₖ equal ones.
@@ -56,10 +61,10 @@ def _of_scikit_learn(pca: Any) -> Fit:
         components=axes,
         deviations=np.sqrt(variances),
         ratios=np.array(pca.explained_variance_ratio_, np.float64),
-        mean=np.array(pca.mean_, np.float64),
+        mean=mean,
         mean_remainder=np.zeros(d),
         scale=np.ones(d),
-        column_deviations=np.sqrt(np.where(spreads > rounding, spreads, 0)),
+        column_deviations=np.sqrt(spreads),
         noise_deviation=noise**0.5,
         residual_dof=min(fewest, d - k) if rest else 0.0,
         n_samples=n,
@@ -70,8 +75,26 @@ def _of_scikit_learn(pca: Any) -> Fit:
         weighted=False,
     )
     options = Options(k, whiten=bool(getattr(pca, "whiten", False)))
-    fit = Fit(model, _names(pca), as_weights(None, n), None, options, dtype)
-    return fit._replace(knows_spreads=rest == 0, axis_error=1e-5 if dtype == np.float32 else 1e-10)
+    counts, knows_spreads = as_weights(None, n), rest <= resolution**2
+    return Fit(model, _names(pca), counts, None, options, dtype, knows_spreads, resolution)
+
+
+def _resolution(solver: str, total: float, mean: Floats, n: int, dtype: np.dtype[Any]) -> float:
+    """The standard deviation under which scikit-learn's figures may be only its own rounding.
+
+    A full SVD errs by some ε √total in a deviation. The others take differences of variances, and
+    err by some ε total in a variance; `covariance_eigh` squares the mean before it subtracts it.
+    """
+    error = _roundings(n) * float(np.finfo(dtype).eps)
+    if solver == "full":
+        return error * total**0.5
+    offset = float(np.square(mean).sum()) if solver == "covariance_eigh" else 0.0
+    return (error * (total + offset)) ** 0.5
+
+
+def _roundings(n: int) -> float:
+    """The "some": a margin of 16, and more for the errors of long sums, which grow as √n."""
+    return 16 + n**0.5 / 8
 
 
 def _of_pipeline(steps: list[Any]) -> Fit:
@@ -95,14 +118,18 @@ def _behind_scaler(scaler: Any, fit: Fit) -> Fit:
     shift = np.array(scaler.mean_, np.float64) if scaler.with_mean else np.zeros(d)
     mean = Mean(shift, np.zeros(d)).plus(s * model.mean).plus(s * model.mean_remainder)
     deviations, knows_spreads = s * model.column_deviations, fit.knows_spreads
+    total = model.variances.sum() + model.noise_deviation**2 * (d - len(model.components))
     if scaler.var_ is not None and not knows_spreads:
         variances = np.array(scaler.var_, np.float64) * model.n_samples / (model.n_samples - 1)
-        total = model.variances.sum() + model.noise_deviation**2 * (d - len(model.components))
         # The totals differ if the scaler was fitted to other rows, or with weights.
-        if knows_spreads := bool(
-            np.isclose((variances / s / s).sum(), total, 100 * fit.axis_error)
-        ):
+        slack = float(np.finfo(fit.dtype).eps) ** 0.5
+        if knows_spreads := bool(np.isclose((variances / s / s).sum(), total, slack, 0)):
             deviations = np.sqrt(variances)
+    resolution = fit.resolution
+    if fit.dtype == np.float32:  # the PCA saw μ and the scaled rows rounded, and we do not
+        offset = float(np.sqrt(np.square(shift / s / model.scale).sum()))
+        rounding = _roundings(0) * total**0.5 + offset
+        resolution += float(np.finfo(np.float32).eps) * rounding
     model = replace(
         model,
         mean=mean.rounded,
@@ -111,7 +138,9 @@ def _behind_scaler(scaler: Any, fit: Fit) -> Fit:
         column_deviations=deviations,
         standardize=model.standardize or bool(scaler.with_std),
     )
-    return fit._replace(model=model, names=_names(scaler), stream=None, knows_spreads=knows_spreads)
+    return Fit(
+        model, _names(scaler), fit.counts, None, fit.options, fit.dtype, knows_spreads, resolution
+    )
 
 
 def _names(estimator: Any) -> list[str] | None:

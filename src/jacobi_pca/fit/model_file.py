@@ -15,7 +15,7 @@ from .record import Fit
 
 def save(path: str | os.PathLike[str], fit: Fit) -> None:
     header, arrays = plain.pack(fit)
-    if not isinstance(fit.options.random_state, Integral):
+    if not isinstance(header["parameters"].get("random_state", 0), Integral):
         header["parameters"]["random_state"] = None  # a generator's state is no part of the model
     text = json.dumps(header, default=_plain_number)
     with atomic_write(path) as temporary, temporary.open("wb") as file:
@@ -92,5 +92,4 @@ def _checked(header: plain.Header, fit: Fit) -> Fit:
         raise ValueError(f"it names {len(fit.names)} features, and has {fit.n_features}")
     if header["dtype"] not in ("float64", "float32"):
         raise ValueError(f"its dtype is {header['dtype']!r}")
-    fit.options.checked()
     return fit

@@ -19,17 +19,18 @@ class Options(NamedTuple):
     ddof: int = 1
     sign: str = "loadings"
     random_state: Any = None
-    others: Mapping[str, Any] | None = None  # parameters that change no result, as `n_threads`
+    # An estimator's own parameters, as a file holds them. It may have others, or lack some above.
+    given: Mapping[str, Any] | None = None
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any]) -> "Options":
-        """From an estimator's parameters."""
-        others = dict(parameters)
-        known = {name: others.pop(name) for name in cls._fields[:-1] if name in others}
-        return cls(**known, others=others)
+        known = {name: parameters[name] for name in cls._fields[:-1] if name in parameters}
+        return cls(**known, given=parameters)
 
     def parameters(self) -> dict[str, Any]:
-        return dict(zip(self._fields[:-1], self, strict=False)) | dict(self.others or {})
+        return dict(
+            zip(self._fields[:-1], self, strict=False) if self.given is None else self.given
+        )
 
     @property
     def conventions(self) -> Conventions:

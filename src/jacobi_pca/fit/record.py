@@ -1,4 +1,4 @@
-"""All that is known after a fit. It is immutable, and owes nothing to scikit-learn."""
+"""All that is known after a fit. It is replaced, never changed, and needs no scikit-learn."""
 
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ class Fit(NamedTuple):
     dtype: np.dtype[Any]  # of the results that users see; the model is in float64
     # These two differ only for another library's fit, which records less than ours.
     knows_spreads: bool = True  # if not, the model's `column_deviations` are a guess
-    axis_error: float = 1e-10  # a residual under this share of its row may be the axes' own error
+    resolution: float = 0.0  # a deviation under this may be only its solver's rounding
 
     @property
     def result(self) -> Model:
