@@ -79,6 +79,25 @@ def test_a_huge_total_hides_no_other_column(rng, unit, n_rows):
     assert_keeps_promise(PCA().fit(X), X)
 
 
+@pytest.mark.parametrize("shape", [(50, 3), (5, 9)], ids=["tall", "wide"])
+def test_spreads_are_right_or_refused_however_far_apart(rng, shape):
+    X = rng.standard_normal(shape)
+    X[:, 1] *= 1e150
+    expected = PCA().fit(X).model_.deviations[1:]
+    X[:, 1] *= 1e9
+    assert_allclose(PCA().fit(X).model_.deviations[1:], expected, rtol=1e-10)
+    X[:, 1] *= 1e100
+    with pytest.raises(ValueError, match=r"Column 1 .* column 0 .* standardize"):
+        PCA().fit(X)
+    assert PCA(standardize=True).fit(X).explained_variance_[1] > 0.1
+
+
+def test_a_variance_too_small_for_floats_is_no_reason_to_refuse(rng):
+    X = rng.standard_normal((50, 3)) * [1, 1e-250, 1]
+    expected = PCA().fit(X[:, ::2]).explained_variance_
+    assert_allclose(PCA().fit(X).explained_variance_, [*expected, 0], rtol=1e-10)
+
+
 def test_what_doubled_precision_cannot_settle_is_refused(rng):
     parts = rng.integers(1, 10**6, (9, 2)) * 2.0**100
     X = np.column_stack([parts, parts.sum(axis=1), rng.standard_normal((9, 6001))])

@@ -9,7 +9,7 @@ from .attempts import Attempt, Job, Plan, Reason
 from .costs import SIZE_LIMIT, Pacing
 from .sides import ColumnSide, RowSide, Side
 
-_FALLBACK_LIMIT = 6_000  # past this, that matrix is not formed for a mere fallback
+_FALLBACK_LIMIT = 6_000  # a larger square matrix is formed only if the data is larger, or in doubt
 
 _IN_DOUBT = frozenset([Reason.IN_DOUBT])
 _JACOBI_ON_COLUMNS = Attempt(routes.jacobi_on_columns, ColumnSide, True)

@@ -74,8 +74,13 @@ def _are_harmless(pairs: Estimates, diagonal: Floats) -> bool:
         return False
     if not bounds.is_noise(values, axes, diagonal).all():
         return False
-    in_units = axes * np.sqrt(diagonal / bounds.uncancelled(axes, diagonal)[:, None])
-    shares = values / np.square(bounds.noise_level(axes, diagonal))
+    # An axis whose columns are too small to square beside the largest has nothing to mix.
+    lengths = np.sqrt(bounds.uncancelled(axes, diagonal))
+    values, axes, lengths = (part[lengths > 0] for part in (values, axes, lengths))
+    if len(values) == 0:
+        return True
+    in_units = axes * np.sqrt(diagonal) / lengths[:, None]
+    shares = np.square(np.sqrt(values) / bounds.noise_level(axes, diagonal))
     return is_above(DenseProducts(in_units).gram() - np.diag(shares), 0.0)
 
 

@@ -11,6 +11,11 @@ from .rough import holds_up
 from .sides import ColumnSide, RowSide
 from .spectrum import Spectrum
 
+# The longest column's square is brought to 2³⁰⁰. That of one 1e160 times shorter is then 2⁻⁷⁶³,
+# which leaves room above underflow for its rounding in doubled precision, u⁴ = 2⁻²¹² of it.
+_WIDEST_RANGE = 1e160
+_LEAST_DEVIATION = 2.0**-511  # the square of a smaller one is beyond the range of floats anyway
+
 
 class Solution(NamedTuple):
     spectrum: Spectrum  # of AᵀA
@@ -48,9 +53,7 @@ def follow(plan: Plan, job: Job, problem: Problem | None) -> Solution:
         if problem and problem.data.A.is_rough != attempt.is_rough:
             problem = None
         problem = prepare(attempt, job, problem)
-        if problem.data.A.n_columns == 0:
-            kind = "constant" if job.samples.conventions.center else "zero"
-            raise ValueError(f"Every column of X is {kind}, so there is no variance to analyse.")
+        _check_spreads(job.samples, problem.data.moments)
         outcome = attempt.route(problem, attempt)
         if attempt.is_rough and isinstance(outcome, Spectrum):
             outcome = (
@@ -79,3 +82,19 @@ def prepare(attempt: Attempt, job: Job, earlier: Problem | None) -> Problem:
     return (
         Problem(job, data, data.A.gram(), RowSide) if attempt.needs_matrix else Problem(job, data)
     )
+
+
+def _check_spreads(samples: Samples, moments: Moments) -> None:
+    center, standardize, *_ = samples.conventions
+    if len(moments.varying) == 0:
+        kind = "constant" if center else "zero"
+        raise ValueError(f"Every column of X is {kind}, so there is no variance to analyse.")
+    if moments.is_rescaled and not standardize:
+        deviations = moments.column_deviations(samples.divisor)
+        is_lost = (deviations > _LEAST_DEVIATION) & (deviations < deviations.max() / _WIDEST_RANGE)
+        if is_lost.any():
+            raise ValueError(
+                f"Column {deviations.argmax()} of X varies over 1e160 times as much as column "
+                f"{is_lost.argmax()} (counting from 0), which no float can hold beside it. Look "
+                "for a code such as 1e300 that marks a missing value, or use standardize=True."
+            )
