@@ -16,7 +16,7 @@ from .samples import Conventions, Samples
 class DenseSamples(Samples):
     def __init__(self, X: Numbers, weights: Weights, conventions: Conventions) -> None:
         super().__init__(X, weights, conventions)
-        self.can_be_rough = X.dtype == np.float32 and weights.roots is None
+        self.can_be_rough = X.itemsize == 4 and X.dtype == np.float32 and weights.roots is None
 
     def measure(self, is_rough: bool = False) -> Data:
         moments, _ = measure(self.X, self.weights, self.needs_centring, False, is_rough)
@@ -33,8 +33,9 @@ class DenseSamples(Samples):
             kept = measured.varying.searchsorted(moments.varying)
             matrix = matrix[np.ix_(kept, kept)]
         if self.conventions.standardize or moments.is_rescaled:
-            matrix *= A.gain
-            matrix *= A.gain[:, None]
+            gain = A.gain
+            matrix *= gain
+            matrix *= gain[:, None]
         return Data(moments, A), matrix
 
     def forming_cost(self, of_rows: bool, is_rough: bool) -> float:
@@ -50,18 +51,17 @@ class DenseSamples(Samples):
 
 class DenseOperator(Operator):
     def __init__(self, samples: Samples, moments: Moments, is_rough: bool) -> None:
-        self._samples, self._moments, self._varying = samples, moments, moments.varying
-        self._transform = moments.transform(samples.conventions.standardize)
-        self.n_rows, self.n_columns = samples.n_rows, len(self._varying)
-        self.weights, self.is_centred = samples.weights, samples.needs_centring
-        self.gain, self.is_rough = self._transform.gain[self._varying], is_rough
+        standardize, is_centred = samples.conventions.standardize, samples.needs_centring
+        super().__init__(moments, samples.weights, standardize, is_centred)
+        self._samples, self.is_rough = samples, is_rough
 
     def in_float64(self) -> Operator:
         return DenseOperator(self._samples, self._moments, is_rough=False)
 
     def _products_of(self, columns: Indices | None) -> DenseProducts:
         """Of these columns of X, or of them all. A constant column is all zeros."""
-        transform = self._transform if columns is None else self._transform.take(columns)
+        transform = self._moments.transform(self.is_standardized)
+        transform = transform if columns is None else transform.take(columns)
         in_float32 = self.is_rough and not self._moments.is_rescaled
         return DenseProducts(self._samples.X, transform, columns, self.weights.roots, in_float32)
 

@@ -41,17 +41,22 @@ class Moments(NamedTuple):
             own_units = unit_for(np.sqrt(self.squares)) * 2.0**150 * self.unit
         return float(own_units[self.varying].min(initial=2.0**1000))
 
-    def transform(self, standardize: bool) -> ColumnTransform:
-        """From X to A, whose columns have length 1 if standardized. A constant one has gain 0."""
-        unit, (shift, remainder), squares, is_rescaled, varying = self
+    def gain(self, standardize: bool) -> Floats:
+        """What turns each varying column of X * unit, once centred, into a column of A."""
         if standardize:
-            gain = np.reciprocal(np.sqrt(squares[varying]))
-        else:
-            gain = self.common_unit / unit[varying] if is_rescaled else unit[varying]
-        if len(varying) < len(unit):
-            gain, of_varying = np.zeros(len(unit)), gain
-            gain[varying] = of_varying
-        return ColumnTransform(unit, shift, remainder, gain)
+            return np.reciprocal(np.sqrt(self.squares[self.varying]))
+        return self.common_unit / self.unit[self.varying]
+
+    def diagonal(self, standardize: bool) -> Floats:
+        """Of AᵀA: each column's squared length."""
+        gain = self.gain(standardize)
+        return self.squares[self.varying] * gain * gain
+
+    def transform(self, standardize: bool) -> ColumnTransform:
+        """From X to A, but for the constant columns, which it makes 0."""
+        gain = np.zeros(len(self.unit))
+        gain[self.varying] = self.gain(standardize)
+        return ColumnTransform(self.unit, *self.mean, gain)
 
     def column_deviations(self, divisor: float) -> Floats:
         """In the data's own units."""

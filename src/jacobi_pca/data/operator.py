@@ -22,12 +22,18 @@ class ScoreSums(NamedTuple):
 class Operator(ABC):
     """A: the data centred, scaled and weighted, less its constant columns. It is never formed."""
 
-    n_rows: int
-    n_columns: int
-    weights: Weights
-    gain: Floats  # of each column of A
-    is_centred: bool
     is_rough = False  # its products are rounded to float32
+
+    def __init__(
+        self, moments: Moments, weights: Weights, standardize: bool, is_centred: bool
+    ) -> None:
+        self._moments, self._varying = moments, moments.varying
+        self.weights, self.is_standardized, self.is_centred = weights, standardize, is_centred
+        self.n_rows, self.n_columns = weights.n_rows, len(moments.varying)
+
+    @property
+    def gain(self) -> Floats:
+        return self._moments.gain(self.is_standardized)
 
     @abstractmethod
     def times(self, V: Floats) -> Floats:
@@ -89,5 +95,4 @@ class Data(NamedTuple):
 
     @property
     def diagonal(self) -> Floats:
-        """Of AᵀA: each column's squared length."""
-        return self.moments.squares[self.moments.varying] * self.A.gain * self.A.gain
+        return self.moments.diagonal(self.A.is_standardized)

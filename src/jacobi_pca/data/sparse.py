@@ -65,13 +65,12 @@ class SparseSamples(Samples):
 class SparseOperator(Operator):
     def __init__(self, samples: Samples, moments: Moments, S: Any, filled: Indices) -> None:
         """S is the samples' weighted copy, and is used up."""
-        X, varying, roots = samples.X, moments.varying, samples.weights.roots
-        self.n_rows, self.n_columns = samples.n_rows, len(varying)
-        self.weights, self.is_centred = samples.weights, samples.needs_centring
-        transform = moments.transform(samples.conventions.standardize)
-        self.gain, centring = transform.gain[varying], transform.without_gain()
-        self.centred = CentredSparse.of(S, X, centring, filled, roots).scaled(varying, self.gain)
-        self._X, self._varying, self._centring, self._filled = X, varying, centring, filled
+        standardize, is_centred = samples.conventions.standardize, samples.needs_centring
+        super().__init__(moments, samples.weights, standardize, is_centred)
+        self._X, self._filled = samples.X, filled
+        self._centring = moments.transform(standardize).without_gain()
+        centred = CentredSparse.of(S, self._X, self._centring, filled, self.weights.roots)
+        self.centred = centred.scaled(self._varying, self.gain)
 
     def times(self, V: Floats) -> Floats:
         return self.centred.times(V)

@@ -101,9 +101,8 @@ def _matrix(problem: Problem) -> Floats:
 def _if_settled(problem: Problem, pairs: Estimates) -> Spectrum | None:
     """The spectrum, unless a variance that is wanted is in doubt, or the sum of the others is."""
     spectrum = _spectrum(problem, pairs)
-    max_rank = len(spectrum.values)
-    count = min(problem.job.count_in(spectrum), max_rank)
-    return spectrum if pairs.suffice(count, max_rank) else None
+    count, max_rank = problem.job.count_in(spectrum), len(spectrum.values)
+    return spectrum if pairs.suffice(min(count, max_rank), max_rank) else None
 
 
 def _spectrum(problem: Problem, pairs: Estimates) -> Spectrum:

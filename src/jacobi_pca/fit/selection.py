@@ -38,8 +38,7 @@ def count_components(rule: Any, solution: Solution, samples: Samples, random_sta
     if rule == "mle":
         return minka(ratios, n, samples.n_features)
     if rule == "parallel":
-        gain, squares = moments.transform(standardize).gain, moments.squares
-        spreads = np.sqrt(squares * gain * gain)[moments.varying]
+        spreads = np.sqrt(moments.diagonal(standardize))
         return horn(ratios, spreads, max(round(n) - center, 1), standardize, random_state)
     return spectrum.count_for(rule)
 
