@@ -63,8 +63,8 @@ def with_edits(model: Model, dtype: np.dtype[Any], attributes: dict[str, Any]) -
 
 def is_same(shown: Any, original: Any) -> bool:
     """Whether an attribute still has its type and its value."""
-    if type(shown) is not np.ndarray or type(original) is not np.ndarray:
-        return type(shown) is type(original) and bool(np.all(shown == original))
+    if not (isinstance(shown, np.ndarray) and isinstance(original, np.ndarray)):
+        return type(shown) is type(original) and bool(shown == original)
     if shown.shape != original.shape or shown.dtype != original.dtype:
         return False
     is_short = original.size < 2**13  # then its bytes are far quicker to compare
