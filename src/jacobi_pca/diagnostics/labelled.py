@@ -45,9 +45,8 @@ def correlations(pca: Any) -> "DataFrame":
             "fit with jacobi_pca.PCA."
         )
     spread = fit.result.column_deviations / fit.result.scale
-    return (
-        coordinates(fit).div(np.where(spread > fit.resolution, spread, np.nan), axis=0).clip(-1, 1)
-    )
+    spread = np.where(spread > fit.resolution, spread, np.nan)
+    return coordinates(fit).div(spread, axis=0).clip(-1, 1)
 
 
 def cos2(pca: Any) -> "DataFrame":

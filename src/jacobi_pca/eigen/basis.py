@@ -90,9 +90,8 @@ def _complete(known: Floats, count: int) -> tuple[Floats, Indices]:
     origins: list[int] = []
     while len(origins) < count:
         filled = n_known + len(origins)
-        candidates = np.flatnonzero(outside > _INDEPENDENT**2)[
-            : min(COMPLETION_BATCH, count - len(origins))
-        ]
+        n_next = min(COMPLETION_BATCH, count - len(origins))
+        candidates = np.flatnonzero(outside > _INDEPENDENT**2)[:n_next]
         if len(candidates) == 0:  # their squares add up to the number of rows still missing
             raise np.linalg.LinAlgError("The known axes are not orthonormal.")
         rows, _ = project_out(basis[:filled], unit_vectors(candidates, length))

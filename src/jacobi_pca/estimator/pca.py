@@ -193,12 +193,9 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
         """
         with lock_of(self):
             is_too_short = self.__sklearn_is_fitted__() and not hasattr(self, "model_")
-            fit = (
-                self._record._replace(names=self._names()) if is_too_short else self._current_fit()
-            )
-        model_file.save(
-            path, fit._replace(options=self._options()._replace(given=self.get_params()))
-        )
+            fit = self._record if is_too_short else self._current_fit()
+        options = self._options()._replace(given=self.get_params())
+        model_file.save(path, fit._replace(names=self._names(), options=options))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

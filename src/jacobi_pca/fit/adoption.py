@@ -47,9 +47,8 @@ def _of_scikit_learn(pca: Any) -> Fit:
     if variances.shape != (k,) or mean.shape != (d,):
         raise ValueError("explained_variance_ and mean_ must fit the shape of components_.")
     solver = getattr(pca, "_fit_svd_solver", "full")
-    n_found = (
-        d if solver == "covariance_eigh" else min(n, d)
-    )  # `noise_variance_` is a mean of these
+    # `noise_variance_` is the mean of the variances that the solver found and did not keep.
+    n_found = d if solver == "covariance_eigh" else min(n, d)
     rest = max(float(pca.noise_variance_), 0) * (n_found - k) if k < min(n - 1, d) else 0.0
     resolution = _resolution(solver, variances.sum() + rest, mean, n, dtype)
     noise = rest / max(d - k, 1)

@@ -55,10 +55,10 @@ def _assemble(samples: Samples, moments: Moments, spectrum: Spectrum, k: int) ->
     eigenvalues: Floats = np.zeros(k + 1)  # the last is the mean of those left out
     eigenvalues[:rank], eigenvalues[k] = values, rest / max(d - k, 1)
     (center, standardize, ddof, _), divisor = samples.conventions, samples.divisor
-    # Standardized, AᵀA is the correlation matrix, and needs no divisor.
-    deviations = (
-        np.sqrt(eigenvalues) if standardize else moments.score_deviations(eigenvalues, divisor)
-    )
+    if standardize:  # AᵀA is the correlation matrix, and needs no divisor
+        deviations = np.sqrt(eigenvalues)
+    else:
+        deviations = moments.score_deviations(eigenvalues, divisor)
     column_deviations = moments.column_deviations(divisor)
     scale = np.where(column_deviations > 0, column_deviations, 1.0) if standardize else ones(d)
     (mean, mean_remainder), counts = samples.mean(moments), samples.counts

@@ -73,7 +73,9 @@ def pace_on_matrix(size: int, count: int) -> Pace | None:
     return _on_matrix(size, count).until(jacobi(size)) if suits_iteration(size, count) else None
 
 
-def pace_on_data(samples: Samples, size: int, count: int, of_rows: bool, is_rough: bool) -> Pace:
+def pace_on_data(
+    samples: Samples, size: int, count: int, of_rows: bool = False, is_rough: bool = False
+) -> Pace:
     """Go on until the square matrix would have paid for itself, by cheaper steps or by Jacobi."""
     pace = _cheapest(lambda block: samples.product_cost(block, is_rough), size, count)
     forming = samples.forming_cost(of_rows, is_rough)

@@ -24,9 +24,8 @@ from .remainder import Remainder
 from .sides import ColumnSide, Side
 from .spectrum import Spectrum
 
-_SEED = (
-    0x4A61636F6269  # the same start gives the same bits; this is no seed that made anyone's data
-)
+# The same start gives the same bits. This seed is not one that made anybody's data.
+_SEED = 0x4A61636F6269
 
 
 def leading(side: Side, G: Floats | None, pace: Pace, count: int) -> Outcome:

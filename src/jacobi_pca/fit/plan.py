@@ -12,7 +12,7 @@ from .sides import ColumnSide, RowSide, Side
 _FALLBACK_LIMIT = 6_000  # a larger square matrix is formed only if the data is larger, or in doubt
 
 _IN_DOUBT = frozenset([Reason.IN_DOUBT])
-_JACOBI_ON_COLUMNS = Attempt(routes.jacobi_on_columns, ColumnSide, True)
+_JACOBI_ON_COLUMNS = Attempt(routes.jacobi_on_columns, ColumnSide, needs_matrix=True)
 
 
 def plan_for(job: Job) -> Plan:
@@ -34,14 +34,13 @@ def whole_plan(job: Job) -> Plan:
     if job.side is ColumnSide:
         return [_JACOBI_ON_COLUMNS]
     # Rounding belongs to the columns, and AAᵀ mixes them. Each later attempt keeps them apart.
-    plan = [Attempt(routes.jacobi_on_rows, RowSide, True)]
-    if (
-        not job.share and 8 * job.n_wanted <= job.samples.n_rows
-    ):  # it holds a few rows, not them all
-        pace = costs.pace_on_data(job.samples, job.n_columns, job.n_wanted, False, False)
+    plan = [Attempt(routes.jacobi_on_rows, RowSide, needs_matrix=True)]
+    is_few = not job.share and 8 * job.n_wanted <= job.samples.n_rows
+    if is_few:  # an iteration holds a few rows, where `turn_rows` holds them all
+        pace = costs.pace_on_data(job.samples, job.n_columns, job.n_wanted)
         pace = pace.until(costs.turning_rows(job.samples.n_rows, job.n_columns))
         plan += on_data(ColumnSide, pace.where_it_pays)
-    plan.append(Attempt(routes.turn_rows, RowSide, True))
+    plan.append(Attempt(routes.turn_rows, RowSide, needs_matrix=True))
     return [*plan, _JACOBI_ON_COLUMNS] if job.n_columns <= _FALLBACK_LIMIT else plan
 
 
@@ -49,16 +48,16 @@ def on_data(
     side: type[Side], pacing: Pacing, after: frozenset[Reason] = frozenset(Reason)
 ) -> list[Attempt]:
     """Lanczos with no matrix formed. Only the columns' side can go on in doubled precision."""
-    first = Attempt(routes.lanczos_on_data, side, False, pacing, after)
+    first = Attempt(routes.lanczos_on_data, side, needs_matrix=False, pacing=pacing, after=after)
     return [first, first._replace(side=ColumnSide, after=_IN_DOUBT)] if side is RowSide else [first]
 
 
 def on_matrix(side: type[Side], pacing: Pacing) -> Attempt:
-    return Attempt(routes.lanczos_on_matrix, side, True, pacing)
+    return Attempt(routes.lanczos_on_matrix, side, needs_matrix=True, pacing=pacing)
 
 
 def rough_jacobi(side: type[Side]) -> Attempt:
-    return Attempt(routes.jacobi_on_rough_matrix, side, True)
+    return Attempt(routes.jacobi_on_rough_matrix, side, needs_matrix=True)
 
 
 def in_float32(plan: Plan) -> Plan:
@@ -83,7 +82,9 @@ def check_size(samples: Samples, count: int) -> None:
 def _iterations(job: Job, is_rough: bool) -> list[Attempt]:
     """On the data until the matrix would have paid, then on that; on the data again if in doubt."""
     size, side = _size(job), job.side
-    pace = costs.pace_on_data(job.samples, size, job.n_wanted, side is RowSide, is_rough)
+    pace = costs.pace_on_data(
+        job.samples, size, job.n_wanted, of_rows=side is RowSide, is_rough=is_rough
+    )
     can_form = size <= _FALLBACK_LIMIT or size * size <= min(SIZE_LIMIT**2, job.samples.X.size)
     first = pace if can_form else pace.unlimited()
     plan = on_data(side, first.where_it_pays) if first.is_promising else []

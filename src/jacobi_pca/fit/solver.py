@@ -56,9 +56,8 @@ def follow(plan: Plan, job: Job, problem: Problem | None) -> Solution:
         _check_spreads(job.samples, problem.data.moments)
         outcome = attempt.route(problem, attempt)
         if attempt.is_rough and isinstance(outcome, Spectrum):
-            outcome = (
-                outcome if holds_up(problem.data, outcome.truncated(job.n_wanted)) else TOO_ROUGH
-            )
+            kept = outcome.truncated(job.n_wanted)
+            outcome = outcome if holds_up(problem.data, kept) else TOO_ROUGH
         if not isinstance(outcome, Stop):
             return Solution(outcome, problem.data.moments)
         reason = outcome.reason
@@ -79,9 +78,9 @@ def prepare(attempt: Attempt, job: Job, earlier: Problem | None) -> Problem:
         data, scatter = job.samples.measure_with_scatter(attempt.is_rough, data)
         return Problem(job, data, scatter, ColumnSide)
     data = data or job.samples.measure(attempt.is_rough)
-    return (
-        Problem(job, data, data.A.gram(), RowSide) if attempt.needs_matrix else Problem(job, data)
-    )
+    if attempt.needs_matrix:
+        return Problem(job, data, data.A.gram(), RowSide)
+    return Problem(job, data)
 
 
 def _check_spreads(samples: Samples, moments: Moments) -> None:

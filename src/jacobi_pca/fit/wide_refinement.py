@@ -38,10 +38,8 @@ def refine_wide(data: Data, pairs: Estimates) -> Estimates | None:
             Z[index : index + 1] = [part := _turned(part, turn, is_doubled)]
             H += DenseProducts(part.high * gain[strip]).gram()
         pairs = estimate(H, H.diagonal(), bounds.scatter_error(A.n_columns, len(H)))
-        turn, is_doubled = (
-            pairs.axes,
-            _is_short(pairs) & (not pairs.suit_plain_scores(H.diagonal())),
-        )
+        turn = pairs.axes
+        is_doubled = _is_short(pairs) & (not pairs.suit_plain_scores(H.diagonal()))
         is_found = pairs.is_settled & (pairs.values > least_noise)
         if (pairs.ceilings[~is_found] <= least_noise).all():
             values, turn, doubts = pairs.pick(is_found)

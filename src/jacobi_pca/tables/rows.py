@@ -42,9 +42,8 @@ class CompleteRows:
         self._warn_of_gaps()
         name = self.table.name
         if block is None or self.n_complete < 2:
-            problem = (
-                f"{name}: PCA needs at least 2 complete rows, and there are {self.n_complete}."
-            )
+            n = self.n_complete
+            problem = f"{name}: PCA needs at least 2 complete rows, and there are {n}."
             if self.warnings:
                 raise TableError(*self.warnings[-1].after(f"{problem} "))
             raise TableError(problem)
