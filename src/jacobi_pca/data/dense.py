@@ -11,6 +11,7 @@ from ..weights import Weights
 from .moments import Moments, measure
 from .operator import Data, Operator, ScoreSums
 from .samples import Conventions, Samples
+from .transform import ColumnTransform
 
 
 class DenseSamples(Samples):
@@ -58,10 +59,13 @@ class DenseOperator(Operator):
     def in_float64(self) -> Operator:
         return DenseOperator(self._samples, self._moments, is_rough=False)
 
+    @cached_property
+    def _transform(self) -> ColumnTransform:
+        return self._moments.transform(self.is_standardized)
+
     def _products_of(self, columns: Indices | None) -> DenseProducts:
         """Of these columns of X, or of them all. A constant column is all zeros."""
-        transform = self._moments.transform(self.is_standardized)
-        transform = transform if columns is None else transform.take(columns)
+        transform = self._transform if columns is None else self._transform.take(columns)
         in_float32 = self.is_rough and not self._moments.is_rescaled
         return DenseProducts(self._samples.X, transform, columns, self.weights.roots, in_float32)
 

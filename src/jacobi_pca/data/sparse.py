@@ -100,8 +100,7 @@ class SparseOperator(Operator):
         return (sums[:-1] + small) * self.gain[:, None]
 
     def doubled_columns(self, chosen: Indices | slice) -> Doubled:
-        columns = self._varying[chosen]
-        return self._centring.take(columns).applied_to(self._X[:, columns]).doubled_rows()
+        return self._centring.applied_to(self._X, self._varying[chosen]).doubled_rows()
 
     @cached_property
     def _exact_terms(self) -> tuple[Any, Any, Floats]:

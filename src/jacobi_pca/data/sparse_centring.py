@@ -32,7 +32,7 @@ class CentredSparse(NamedTuple):
         """S is a float copy of X, in the transform's units and times r. It is used up."""
         m = centring.shift.copy()
         if len(filled):
-            centred = centring.take(filled).applied_to(X[:, filled], r).rows()
+            centred = centring.applied_to(X, filled, r).rows()
             S, m[filled] = replace_columns(S, filled, centred), 0
         return cls(S, m, r)
 

@@ -34,6 +34,11 @@ class ColumnTransform(NamedTuple):
     def take(self, columns: Indices) -> "ColumnTransform":
         return ColumnTransform(*(field[columns] for field in self))
 
-    def applied_to(self, X: Any, root_weights: Floats | None = None) -> DenseProducts:
-        """The transformed rows of X. If it is sparse, it is made dense."""
-        return DenseProducts(X.toarray() if is_sparse(X) else X, self, None, root_weights)
+    def applied_to(
+        self, X: Any, columns: Indices | None = None, root_weights: Floats | None = None
+    ) -> DenseProducts:
+        """These columns of X transformed, or all of them. If X is sparse, they are made dense."""
+        chosen = self if columns is None else self.take(columns)
+        if is_sparse(X):
+            X, columns = (X if columns is None else X[:, columns]).toarray(), None
+        return DenseProducts(X, chosen, columns, root_weights)

@@ -75,9 +75,10 @@ class Model:
             axes *= self.deviations[:, None]
         return projection.reconstruct(scores, axes, Mean(self.mean, self.mean_remainder), dtype)
 
-    def centred(self, X: Any) -> Floats:
-        """The rows z, as a dense array."""
-        return self.transform.without_gain().applied_to(X).rows() / self.scale
+    def centred(self, X: Any, columns: Indices | None = None) -> Floats:
+        """The rows z, or these columns of them, as a dense array."""
+        scale = self.scale if columns is None else self.scale[columns]
+        return self.transform.without_gain().applied_to(X, columns).rows() / scale
 
     def only(self, kept: list[int] | Indices) -> "Model":
         """The model with only the components at these indices, to project on."""

@@ -30,8 +30,7 @@ def project_columns(
 ) -> None:
     """The same for dense, finite rows that are at the mean in all but these columns."""
     if len(axes):
-        rows = DenseProducts(X, transform.take(columns), columns)
-        rows.times_into(axes.take(columns, axis=1).T, scores)
+        transform.applied_to(X, columns).times_into(axes.take(columns, axis=1).T, scores)
 
 
 def centre_sparse(X: Any, transform: ColumnTransform, column_deviations: Floats) -> "CentredSparse":

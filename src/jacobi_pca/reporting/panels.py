@@ -184,7 +184,7 @@ def _method(fit: Fit, X: Floats) -> Iterator[Panel]:
         )
         if len(widest) < len(spread):
             guide += f" This is the textbook method on the {len(widest)} features that vary most."
-        Z = fit.result.centred(X)[:, widest] / spread.max()
+        Z = fit.result.centred(X, widest) / spread.max()
         yield Panel("Convergence", guide, _draw(plot.convergence, cov(Z)))
 
 
