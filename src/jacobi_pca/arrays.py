@@ -215,7 +215,7 @@ def slabs(n_rows: int, n_columns: int) -> list[slice]:
 
 
 def ones(length: int) -> Floats:
-    """`np.ones`, in a third of the time: that shows in the fit of a small table."""
+    """`np.ones` without its Python wrapper, whose cost shows in the fit of a small table."""
     array = np.empty(length)
     array.fill(1)
     return array

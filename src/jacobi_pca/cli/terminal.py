@@ -10,7 +10,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from ..model import Model
-from ..reporting.summary import leading_features, one_line
+from ..reporting.summary import one_line
 from .analysis import Analysis
 from .text import printable
 
@@ -57,7 +57,7 @@ def _loadings(model: Model, names: list[str]) -> Grid:
     axes = model.components[:MOST_AXES]
     grid = _grid("Loadings", *(f"PC{i + 1}" for i in range(len(axes))))
     heaviest = np.abs(axes).argmax(axis=1)
-    for j in leading_features(axes, MOST_FEATURES):
+    for j in model.heaviest_features(MOST_AXES, MOST_FEATURES):
         cells = [
             Text(f"{x:z.3f}", "bold" * bool(j == top))
             for x, top in zip(axes[:, j], heaviest, strict=True)

@@ -1,7 +1,8 @@
 """All that a route knows of the data: its moments, and the matrix A through a few products."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from ..native.dense import DenseProducts
 from ..weights import Weights
 from .moments import Moments
 
+Product: TypeAlias = Callable[[Floats], Floats]
+
 
 class ScoreSums(NamedTuple):
     """Of the scores Y = AV."""
@@ -17,6 +20,12 @@ class ScoreSums(NamedTuple):
     image: Floats  # AᵀY
     dots: Floats  # YᵀY
     totals: Floats  # Σ y √w, which is 0 but for the error of the mean
+
+
+def partly_doubled(plain: Product, doubled: Product, V: Floats, n_doubled: int) -> Floats:
+    """A product with V: by the second function for its last columns, and the first for the rest."""
+    first, last = np.hsplit(V, [V.shape[1] - n_doubled])
+    return np.hstack([plain(first), doubled(last)] if n_doubled else [plain(first)])
 
 
 class Operator(ABC):
@@ -69,8 +78,7 @@ class Operator(ABC):
 
     def score_sums(self, V: Floats, n_doubled: int) -> ScoreSums:
         """With the last columns of AV in doubled precision."""
-        plain, doubled = np.hsplit(V, [V.shape[1] - n_doubled])
-        Y = np.hstack([self.times(plain), *([self.doubled_times(doubled)] if n_doubled else [])])
+        Y = partly_doubled(self.times, self.doubled_times, V, n_doubled)
         scores = DenseProducts(Y)
         totals = scores.transposed_times(self.weights.all_roots()[:, None])[:, 0]
         return ScoreSums(self.transposed_times(Y), scores.scatter()[0], totals)

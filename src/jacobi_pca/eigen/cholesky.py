@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, row_squares
 from ..native import kernels
 
 if TYPE_CHECKING:
@@ -39,6 +39,5 @@ def count_enough(matrix: Floats, share: float) -> int:
 
     No k rows of a factor R hold more of it than the k largest eigenvalues do (Ky Fan, 1949).
     """
-    rows = rows_of(factorize(matrix))
-    held = np.einsum("ij,ij->i", rows, rows).cumsum()
+    held = row_squares(rows_of(factorize(matrix))).cumsum()
     return int(held.searchsorted((share + 1e-9) * held[-1])) + 1

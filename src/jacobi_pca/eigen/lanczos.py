@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import UNIT_ROUNDOFF, Floats
+from ..arrays import UNIT_ROUNDOFF, Floats, row_squares
 from ..native.dense import matmul
 from .basis import orthonormalize, project_out, scaled_to_peak
 from .semidefinite import decompose_semidefinite
@@ -83,7 +83,7 @@ class KrylovBasis:
     def worst_residual(self, pairs: RitzPairs) -> float:
         """The largest ‖Gv - λv‖ / λ. Gv - λv is the last product's new part, times the end of s."""
         residuals = matmul(pairs.mixtures[:, self._newest] / pairs.values[:, None], self._new_part)
-        return float(np.sqrt(np.einsum("ij,ij->i", residuals, residuals).max(initial=0)))
+        return float(np.sqrt(row_squares(residuals).max(initial=0)))
 
     def vectors(self, pairs: RitzPairs) -> Floats:
         return matmul(pairs.mixtures, self._Q[: self.size])

@@ -192,7 +192,7 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
             Exactly this file is written. `PCA.load` reads it.
         """
         with lock_of(self):
-            is_too_short = self.__sklearn_is_fitted__() and not hasattr(self, "model_")
+            is_too_short = self.__sklearn_is_fitted__() and not hasattr(self, "components_")
             fit = self._record if is_too_short else self._current_fit()
         options = self._options()._replace(given=self.get_params())
         model_file.save(path, fit._replace(names=self._names(), options=options))

@@ -23,9 +23,8 @@ class Precision(NamedTuple):
     least_ratio: float
 
 
-PLAIN = Precision(
-    TOLERANCE, 1e-3
-)  # c ≤ 450; a term is rounded under 1,000 times, and √h is typical
+# Here c ≤ 450. A term is rounded h < 1,000 times, and its error is typically √h u.
+PLAIN = Precision(TOLERANCE, 1e-3)
 # Under half of what `holds_up` allows. Here c ≤ 1/3, which relies on errors that average out over
 # the terms of a sum; where they do not, that check fails and the fit goes on in float64.
 ROUGH = Precision(2e-6, 1e-2)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..data import Data
+from ..data.operator import partly_doubled
 from ..eigen.basis import polish
 from ..native.dense import DenseProducts
 from .spectrum import Spectrum
@@ -27,9 +28,8 @@ class Look(NamedTuple):
 class Side(ABC):
     size: int  # of G
     depth: int  # the number of terms in each of its entries
-    scales: (
-        Floats  # sₗ, such that rounding moves entry (l, m) by some u √(sₗsₘ). Σ sₗ is G's trace.
-    )
+    # The sₗ, such that rounding moves entry (l, m) by some u √(sₗsₘ). They add up to G's trace.
+    scales: Floats
     null_axes: Floats  # rows that G is known to send to 0
 
     def __init__(self, data: Data) -> None:
@@ -86,9 +86,8 @@ class RowSide(Side):
         return self.data.A.times(self.data.A.transposed_times(V))
 
     def look(self, V: Floats, n_doubled: int) -> Look:
-        A, (plain, doubled) = self.data.A, np.hsplit(V, [V.shape[1] - n_doubled])
-        Y = A.transposed_times(plain)
-        Y = np.hstack([Y, A.doubled_transposed_times(doubled)] if n_doubled else [Y])
+        A = self.data.A
+        Y = partly_doubled(A.transposed_times, A.doubled_transposed_times, V, n_doubled)
         dots = DenseProducts(Y).scatter()[0]
         return Look(A.times(Y), dots, dots.diagonal(), np.zeros(len(dots)))
 

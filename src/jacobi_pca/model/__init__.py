@@ -89,6 +89,11 @@ class Model:
             ratios=self.ratios[kept],
         )
 
+    def heaviest_features(self, n_axes: int, n_features: int) -> Indices:
+        """Each leading axis's heaviest feature, then each one's second, and so on; sorted."""
+        ranks = np.argsort(np.argsort(-np.abs(self.components[:n_axes]), kind="stable"))
+        return np.sort(np.argsort(ranks.min(axis=0), kind="stable")[:n_features])
+
     def _axes(self, whiten: bool) -> Floats:
         if not whiten:
             return self.components

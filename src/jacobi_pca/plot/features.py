@@ -34,12 +34,11 @@ def loadings(
     pca: Any, *, max_components: int = 6, max_features: int = 20, ax: Axes | None = None
 ) -> Axes:
     """A heat map of the leading components' loadings, on the features that weigh most in them."""
-    table = diagnostics.loadings(pca)
-    table = table.iloc[:, : how_many("max_components", max_components, table.shape[1])]
-    # Every component gets its heaviest feature in before any gets its second heaviest.
-    best_rank = table.abs().rank(ascending=False, method="first").min(axis=1).to_numpy()
+    fit = as_fit(pca)
+    table = diagnostics.loadings(fit)
+    n_axes = how_many("max_components", max_components, table.shape[1])
     n_shown = how_many("max_features", max_features, len(table))
-    shown = table.iloc[np.sort(np.argsort(best_rank, kind="stable")[:n_shown])]
+    shown = table.iloc[fit.result.heaviest_features(n_axes, n_shown), :n_axes]
 
     ax = axes_or_new(ax)
     values = shown.to_numpy()

@@ -22,7 +22,6 @@ from ..fit.spectrum import Spectrum
 from ..model import Model
 from ..plot.rows import draw_outliers
 from .sample import Rows
-from .summary import leading_features
 
 MOST_COMPONENTS = 15
 MOST_AXES = 5
@@ -92,7 +91,7 @@ def _features(fit: Fit) -> Iterator[Panel]:
             "Long arrows that point the same way are correlated."
         )
         yield Panel("Correlation circle", guide, _draw(plot.correlation_circle, fit))
-    shown = leading_features(fit.result.components[:MOST_AXES], MOST_FEATURES)
+    shown = fit.result.heaviest_features(MOST_AXES, MOST_FEATURES)
     d = fit.n_features
     part = f" These are the {len(shown)} heaviest of {d:,} features." if len(shown) < d else ""
     for title, guide, tabulate, style in [
