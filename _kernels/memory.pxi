@@ -1,5 +1,7 @@
 # Working memory, aligned to cache lines and padded so that kernels need no edge cases.
 
+import numpy as np
+
 cimport cython
 from libc.stdlib cimport calloc, free
 
@@ -26,8 +28,15 @@ cdef class Arena:
     """Hands out zeroed arrays, and frees them all when it is itself collected."""
 
     cdef void* newest  # each allocation begins with a pointer to the one before
+    cdef list large  # NumPy's arrays, since it asks the system for huge pages
 
     cdef void* zeros(self, Py_ssize_t length, size_t item_size) except NULL:
+        cdef size_t address
+        if length * item_size >= HUGE_BYTES:
+            array = np.zeros(length * item_size + CACHE_LINE, np.uint8)
+            self.large = [array, self.large]
+            address = array.__array_interface__["data"][0]
+            return <char*>address + CACHE_LINE - address % CACHE_LINE
         cdef void** allocation = <void**>calloc(length * item_size + 2 * CACHE_LINE, 1)
         if allocation == NULL:
             raise MemoryError(f"cannot allocate {length * item_size:,} bytes of working memory")

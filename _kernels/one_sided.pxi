@@ -44,7 +44,7 @@ cdef class Columns:
             self.places[factor.order[i]] = i
         for i in range(self.rank):
             column = self.column(self.x, i)
-            for k in range(i // LANES, self.length):
+            for k in range(self.length):
                 column[k * LANES] = as_vectors(&factor.a[i * factor.width])[k]
         self.measure()
 

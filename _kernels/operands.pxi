@@ -1,8 +1,4 @@
-# What the tiles read and write: a block of the data, a packed factor, and a matrix of sums.
-
-import numpy as np
-
-from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+# What the tiles read: a block of the data, and a packed factor.
 
 from simd cimport LANES, add_to_doubles, real, splat, vec
 
@@ -65,7 +61,9 @@ cdef class Panels:
     cdef Py_ssize_t width
 
     def __cinit__(self, const double[:, :] matrix):
-        cdef Py_ssize_t panel, i, j, n_panels
+        cdef Py_ssize_t panel, i, j, n_panels, n_columns
+        cdef Py_ssize_t step = matrix.strides[1] // <Py_ssize_t>sizeof(double)
+        cdef const double* row
         cdef real* out
         self.n_rows = matrix.shape[0]
         self.n_columns = matrix.shape[1]
@@ -74,35 +72,12 @@ cdef class Panels:
         self.arena = Arena()
         self.numbers = <real*>self.arena.zeros(n_panels * self.n_rows * self.width, sizeof(real))
         for panel in range(n_panels):
+            n_columns = min(PANEL_WIDTH, self.n_columns - panel * PANEL_WIDTH)
             for i in range(self.n_rows):
                 out = &self.numbers[(panel * self.n_rows + i) * self.width]
-                for j in range(min(PANEL_WIDTH, self.n_columns - panel * PANEL_WIDTH)):
-                    out[j] = matrix[i, panel * PANEL_WIDTH + j]
+                row = &matrix[i, panel * PANEL_WIDTH]
+                for j in range(n_columns):
+                    out[j] = row[j * step]
 
     cdef inline Strided from_row(self, Py_ssize_t row) noexcept nogil:
         return Strided(&self.numbers[row * self.width], self.n_rows * self.width, self.width)
-
-
-@cython.final
-@cython.internal
-cdef class Sums:
-    """A zeroed matrix of doubles, padded for the tile. `array` is the part without padding."""
-
-    cdef double* numbers
-    cdef Py_ssize_t width
-    cdef object array
-
-    def __cinit__(self, Py_ssize_t n_rows, Py_ssize_t n_columns):
-        cdef Py_ssize_t per_line = CACHE_LINE // sizeof(double), start
-        cdef Py_ssize_t height = round_up(n_rows, TILE_ROWS)
-        cdef Py_buffer view
-        self.width = padded_width(n_columns)
-        memory = np.zeros(height * self.width + per_line + 1)
-        PyObject_GetBuffer(memory, &view, PyBUF_WRITABLE)
-        start = per_line - <size_t>view.buf % CACHE_LINE // sizeof(double)
-        self.numbers = <double*>view.buf + start
-        PyBuffer_Release(&view)
-        self.array = np.ndarray(
-            (n_rows, n_columns), np.float64, memory, start * sizeof(double),
-            (self.width * sizeof(double), sizeof(double)),
-        )

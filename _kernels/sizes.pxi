@@ -11,6 +11,7 @@ cdef enum:
     GROUP = 4  # vectors of a narrow product that are multiplied at once ...
     GROUP_ROWS = TILE_ROWS * TILE_VECTORS // GROUP  # ... by so many rows: a tile's worth of sums
     APPLY_GROUP = 4  # columns of each block that are rotated at once
+    REFLECTED_ROWS = 4  # of a symmetric matrix, that take a reflection at once
 
     # A cache line, and how far ahead one is asked for
     CACHE_LINE = 64  # in bytes
@@ -28,8 +29,14 @@ cdef enum:
     BLOCK_BYTES = 128 * 1024  # of A at a time, beside the next block
     BLOCK_COLUMNS = 1024  # so that BLOCK_MULTIPLE rows of doubles are within BLOCK_BYTES
     SLAB_ROWS = 384  # of A, one panel deep: 384 KiB
+    SHARED_SIZE = 256  # of a triangle, from which two threads share each pass over it
     DOUBLED_SIDE = 64  # of a square of C, whose two parts then fill 64 KiB
+
+    # Memory
+    HUGE_BYTES = 4 << 20  # from which NumPy asks for huge pages
 
     # Common multiples on every CPU, to which arrays are padded
     CORNER_STEP = 8  # of LANES and TILE_ROWS, with float64 lanes
     BLOCK_MULTIPLE = 16  # of LANES, TILE_ROWS and PATCH_ROWS
+    STRIP = 24  # of PANEL_WIDTH and TILE_ROWS, with float64 lanes
+    STRIP_VECTORS = STRIP // LANES

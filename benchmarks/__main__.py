@@ -10,6 +10,7 @@ from importlib import import_module
 
 MODES = {
     "cliffs": "shapes and layouts drawn at random, beside scikit-learn's default",
+    "costs": "the rates of the cost model, fitted afresh to this machine",
     "busy": "the slowdown when other processes want the same cores",
     "avx2": "our x86_64_v3 kernels beside the peers' AVX2 kernels",
     "memory": "peak memory on tall, sparse and streamed data",

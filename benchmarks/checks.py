@@ -89,8 +89,17 @@ def fit(X: Any, pca: Any) -> str | None:
 
 
 def scores(X: np.ndarray, pca: Any, found: np.ndarray) -> str | None:
-    expected = (X - pca.mean_) @ pca.components_.T
-    return exceeds("scores", found - expected, 1e-12 * np.abs(expected).max())
+    model = pca.model_
+    return _agrees("scores", found, (X - model.mean) @ model.components.T)
+
+
+def rows(scores: np.ndarray, pca: Any, found: np.ndarray) -> str | None:
+    return _agrees("rows", found, scores @ pca.model_.components + pca.model_.mean)
+
+
+def _agrees(what: str, found: np.ndarray, expected: np.ndarray) -> str | None:
+    tol = 1e-5 if found.dtype == np.float32 else 1e-12
+    return exceeds(what, found - expected, tol * np.abs(expected).max())
 
 
 def covariance(X: np.ndarray, found: np.ndarray) -> str | None:

@@ -37,8 +37,22 @@ def with_total(n: int, d: int) -> np.ndarray:
     return X
 
 
+def embeddings(n: int, d: int, decay: float = 0.5) -> np.ndarray:
+    """float32, with variances that fall as slowly as those of a language model's vectors."""
+    return gaussian(n, d, np.float32, decay)
+
+
+def rank_three(n: int, d: int) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    return rng.standard_normal((n, 3)) @ rng.standard_normal((3, d)) + rng.standard_normal((n, d))
+
+
 def covariance(d: int) -> np.ndarray:
     return np.cov(gaussian(max(4 * d, 100), d), rowvar=False)
+
+
+def indefinite(d: int) -> np.ndarray:
+    return symmetric_stack(1, d)[0]
 
 
 def symmetric_stack(count: int, d: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The other programs that are timed. scikit-learn-intelex, faiss and dask-ml are optional."""
+"""The other programs that are timed. Those in `OPTIONAL` are left out if they are not installed."""
 
 import os
 from functools import cache, partial
@@ -15,12 +15,17 @@ from threadpoolctl import threadpool_info
 
 from benchmarks.measure import Job
 
-OPTIONAL = {"sklearnex": "scikit-learn-intelex", "faiss": "faiss-cpu", "dask_ml": "dask-ml"}
+OPTIONAL = {
+    "sklearnex": "scikit-learn-intelex",
+    "faiss": "faiss-cpu",
+    "dask_ml": "dask-ml",
+    "torch": "torch",
+}
 
 
 def is_available(module: str) -> bool:
-    if module == "sklearnex" and "OPENBLAS_CORETYPE" in os.environ:
-        return False  # it cannot be held to AVX2 with the others
+    if module in ("sklearnex", "torch") and "OPENBLAS_CORETYPE" in os.environ:
+        return False  # Intel's libraries cannot be held to AVX2 with the others
     return find_spec(module) is not None
 
 
@@ -76,6 +81,14 @@ def dask_fits(X: Any, k: int) -> dict[str, Job]:
         f"dask-ml {solver}": partial(pca(k, svd_solver=solver, random_state=0).fit, X)
         for solver in ("full", "randomized")
     }
+
+
+def eigensolvers(A: np.ndarray) -> dict[str, Job]:
+    """LAPACK's divide and conquer: in NumPy's OpenBLAS, and in the MKL of PyTorch's CPU build."""
+    jobs: dict[str, Job] = {"numpy.linalg.eigh": partial(np.linalg.eigh, A)}
+    if is_available("torch") and (torch := import_module("torch")).backends.mkl.is_available():
+        jobs["MKL, in PyTorch"] = partial(torch.linalg.eigh, torch.from_numpy(A))
+    return jobs
 
 
 def lapack_jacobi(C: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

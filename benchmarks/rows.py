@@ -68,20 +68,54 @@ def mnist_fit_against_default() -> Work:
     return replace(fit(inputs.mnist), peers=lambda: {"scikit-learn default": default})
 
 
-def transform(n_rows: int, k: int = 10) -> Work:
-    table = gaussian(1_000_000, 64)
+def _fitted_peers(training: np.ndarray, k: int) -> dict[str, Any]:
+    return {
+        name.split()[0]: peer.fit(training)
+        for name, peer in peers.estimators(training, k).items()
+        if name.endswith("covariance_eigh")  # the solver has no say in `transform`
+    }
+
+
+def transform(make: Callable[[], np.ndarray], n_rows: int, k: int) -> Work:
+    table = make()
     X, training = table[:n_rows], table[:100_000]
     pca = PCA(k).fit(training)
     return Work(
         lambda: pca.transform(X),
         lambda: {
-            name.split()[0]: partial(peer.fit(training).transform, X)
-            for name, peer in peers.estimators(training, k).items()
-            if name.endswith("covariance_eigh")  # the solver has no say in `transform`
+            name: partial(peer.transform, X) for name, peer in _fitted_peers(training, k).items()
         },
         partial(checks.scores, X, pca),
         operations=2 * X.size * k,
-        n_bytes=X.nbytes + 8 * n_rows * k,
+        n_bytes=X.nbytes + X.itemsize * n_rows * k,
+        precision=X.dtype.type,
+    )
+
+
+def inverse_transform(make: Callable[[], np.ndarray], k: int) -> Work:
+    X = make()
+    pca = PCA(k).fit(X)
+    scores = pca.transform(X)
+    return Work(
+        lambda: pca.inverse_transform(scores),
+        lambda: {
+            name: partial(peer.inverse_transform, scores)
+            for name, peer in _fitted_peers(X, k).items()
+        },
+        partial(checks.rows, scores, pca),
+        operations=2 * X.size * k,
+        n_bytes=X.nbytes + scores.nbytes,
+        precision=X.dtype.type,
+    )
+
+
+def parallel_analysis() -> Work:
+    X = inputs.rank_three(3_000, 1_500)
+    return Work(
+        lambda: PCA("parallel").fit(X),
+        dict,
+        lambda pca: checks.fit(X, pca) if pca.n_components_ == 3 else "not 3 components",
+        *fit_cost(X, None),
     )
 
 
@@ -95,12 +129,12 @@ def covariance(n: int, d: int) -> Work:
     )
 
 
-def eigensystem(make: Callable[[], np.ndarray], peer: str = "numpy.linalg.eigh") -> Work:
+def eigensystem(make: Callable[[], np.ndarray], against_jacobi: bool = False) -> Work:
     A = make()
-    solve = np.linalg.eigh if peer == "numpy.linalg.eigh" else peers.lapack_jacobi
+    jacobi: dict[str, Job] = {"Cholesky and dgejsv": partial(peers.lapack_jacobi, A)}
     return Work(
         lambda: eigh(A),
-        lambda: {peer: lambda: solve(A)},
+        lambda: jacobi if against_jacobi else peers.eigensolvers(A),
         lambda result: checks.eigensystem(A, *result),
         operations=4 * A.size * A.shape[-1],  # about what tridiagonal divide and conquer needs
         n_bytes=2 * A.nbytes,
@@ -149,14 +183,24 @@ def stack_row(count: int, d: int, target: float) -> Row:
     return Row(f"`eigh` stack, {count:,} of {d} × {d}", target, partial(eigensystem, make))
 
 
-def eigh_row(d: int, peer: str, target: float) -> Row:
-    prepare = partial(eigensystem, partial(inputs.covariance, d), peer)
-    return Row(f"`eigh` covariance, d = {d}, against {peer}", target, prepare)
+def spectrum_row(
+    n: int, d: int, k: int | None, target: float, dtype: type = np.float32, decay: float = 0.5
+) -> Row:
+    kind = f"{np.dtype(dtype)}, falling as k^−{decay}"
+    return fit_row(n, d, k, target, kind, partial(gaussian, dtype=dtype, decay=decay))
+
+
+def eigh_row(d: int, target: float, against_jacobi: bool = False) -> Row:
+    prepare = partial(eigensystem, partial(inputs.covariance, d), against_jacobi)
+    name = f"`eigh` covariance, d = {d}" + ", against LAPACK's Jacobi" * against_jacobi
+    return Row(name, target, prepare)
 
 
 TALL = {(124, 13): 3, (1_000_000, 16): 6, (1_000_000, 64): 5, (200_000, 256): 2}
 single = partial(gaussian, dtype=np.float32)
 flat = partial(gaussian, decay=0)
+narrow = partial(gaussian, 1_000_000, 64)
+embedded = partial(inputs.embeddings, 100_000, 768)
 
 DASK_ROWS = [Row("Dask `fit` 1,000,000 × 64 in 10 chunks, k = 10", 3, dask_fit)]
 ROWS = [
@@ -174,14 +218,35 @@ ROWS = [
     fit_row(20_000, 768, 10, None, "flat noise", flat),
     fit_row(3_000, 2_000, 10, None, "flat noise", flat),
     fit_row(20_000, 5_000, 50, None, "sparse flat noise", inputs.sparse_noise),
-    Row("`transform` 1,000,000 × 64 to 10", 3, partial(transform, 1_000_000)),
-    Row("`transform` one row, 64 to 10", 3, partial(transform, 1)),
+    spectrum_row(10_000, 768, 256, 2),
+    spectrum_row(100_000, 768, 256, 1.5),
+    spectrum_row(50_000, 768, None, 1.5),
+    spectrum_row(30_000, 1_536, 512, 1.75),
+    spectrum_row(30_000, 1_536, 64, 2),
+    spectrum_row(1_288, 1_850, 150, 2, decay=0.7),
+    spectrum_row(20_000, 2_000, 50, 2, decay=0.25),
+    spectrum_row(2_500, 500, None, 1.25, np.float64),
+    spectrum_row(5_000, 1_000, None, 1.25, np.float64),
+    spectrum_row(5_000, 1_000, 100, 2, np.float64, decay=0.7),
+    Row('`fit` 3,000 × 1,500 of rank 3 plus noise, "parallel"', None, parallel_analysis),
+    Row("`transform` 1,000,000 × 64 to 10", 3, partial(transform, narrow, 1_000_000, 10)),
+    Row("`transform` one row, 64 to 10", 3, partial(transform, narrow, 1, 10)),
+    Row("`transform` float32 100,000 × 768 to 256", 1.5, partial(transform, embedded, 10**5, 256)),
+    Row("`transform` float32 32 × 768 to 256", 1.5, partial(transform, embedded, 32, 256)),
+    Row("`transform` float32 one row, 768 to 256", 2, partial(transform, embedded, 1, 256)),
+    Row(
+        "`inverse_transform` float32 100,000 × 256 to 768",
+        1.2,
+        partial(inverse_transform, embedded, 256),
+    ),
     Row("`partial_fit` 1,000,000 × 64 in 100 batches, k = 10", 30, stream),
     *(DASK_ROWS if find_spec("dask") else []),
     *(Row(f"`cov` {n:,} × {d}", 2, partial(covariance, n, d)) for n, d in TALL),
     stack_row(100_000, 3, 15),
     stack_row(10_000, 8, 8),
-    *(eigh_row(d, "Cholesky and dgejsv", 10) for d in (128, 256, 512, 1024)),
-    *(eigh_row(d, "numpy.linalg.eigh", 1) for d in (4, 8, 16, 32, 64, 128, 256, 512)),
-    eigh_row(1024, "numpy.linalg.eigh", 0.7),
+    *(eigh_row(d, 10, against_jacobi=True) for d in (128, 256, 512, 1024)),
+    *(eigh_row(d, 1) for d in (4, 8, 12, 16, 24, 32, 48)),
+    *(eigh_row(d, 1.25) for d in (64, 128, 256, 512)),
+    *(eigh_row(d, 1) for d in (1024, 2048)),
+    Row("`eigh` indefinite, d = 400", 1, partial(eigensystem, partial(inputs.indefinite, 400))),
 ]

@@ -12,7 +12,7 @@ from benchmarks.rows import ROWS, Row, Work
 # What --avx2 runs when given no filter: the rows that turn on each kind of kernel.
 AVX2_ROWS = [
     *("fit 124", "fit 1000000x16", "fit 200000x256", "MNIST", "fit 200x", "transform 1000000"),
-    *("cov 1000000x64", "stack", "d = 64,", "d = 512"),
+    *("cov 1000000x64", "stack", "d = 64", "d = 512", "768 float32, falling", "to 256"),
 ]
 
 

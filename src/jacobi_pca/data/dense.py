@@ -6,12 +6,17 @@ import numpy as np
 
 from ..arrays import Doubled, Floats, Indices, Numbers
 from ..native.dense import DenseProducts
-from ..native.sizes import READ_COST
+from ..native.sizes import READ_COST, Rates, weighted
 from ..weights import Weights
 from .moments import Moments, measure
 from .operator import Data, Operator, ScoreSums
 from .samples import Conventions, Samples
 from .transform import ColumnTransform
+
+
+def narrow_cost(count: int, rates: Rates = (6.7, 23)) -> float:
+    """Of AᵀAV with so many vectors, for each entry of A."""
+    return weighted(rates, count, 1)
 
 
 class DenseSamples(Samples):
@@ -46,7 +51,7 @@ class DenseSamples(Samples):
 
     def product_cost(self, count: int, is_rough: bool) -> float:
         is_in_place = self.X.strides[1] == self.X.itemsize == (4 if is_rough else 8)
-        per_element = max(5 * count + 6, READ_COST) + (0 if is_in_place else READ_COST)
+        per_element = narrow_cost(count) + (0 if is_in_place else READ_COST)
         return self.X.size * per_element * (0.55 if is_rough else 1)
 
 

@@ -41,3 +41,9 @@ def count_enough(matrix: Floats, share: float) -> int:
     """
     held = row_squares(rows_of(factorize(matrix))).cumsum()
     return int(held.searchsorted((share + 1e-9) * held[-1])) + 1
+
+
+def fewest_for(matrix: Floats, share: float) -> int:
+    """Fewer eigenvalues cannot hold this share, since k of them add up to √(k Σλ²) at most."""
+    in_shares = matrix / matrix.trace()
+    return int(share**2 / row_squares(in_shares).sum())

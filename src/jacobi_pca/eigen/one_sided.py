@@ -12,6 +12,7 @@ from ..native.dense import Range
 from ..native.sizes import THREADED_RANK
 from ..native.threads import run_in_turn
 from .basis import complete_basis
+from .start import turn_to_start
 
 if TYPE_CHECKING:
     from .._kernels.jacobi import Cholesky, Columns
@@ -29,12 +30,14 @@ def decompose_factor(factor: "Cholesky", values: Floats, axes: Floats) -> None:
     The columns of Rᵀ are rotated until they are orthogonal. Their squared lengths are then the
     eigenvalues, and their directions the eigenvectors. The factor is used up.
     """
+    is_started = turn_to_start(factor)
     columns, rank = kernels.jacobi.Columns(factor), factor.rank
     n_blocks, sweep = columns.n_blocks, columns.sweep
     if rank >= THREADED_RANK:
         sweep = partial(_sweep_on_threads, columns, _groups(n_blocks, rank, factor.size))
-    for _ in range(MAX_SWEEPS):
-        if n_blocks >= 12:  # columns of like length are the slowest to part, and cheap to visit
+    for n_sweeps in range(MAX_SWEEPS):
+        # Columns of like length are the slowest to part, and cheap to visit.
+        if n_blocks >= 12 and (n_sweeps > 0 or not is_started):
             sweep(n_blocks // 16 + 1)
         if columns.is_finished(*sweep(n_blocks)):
             break

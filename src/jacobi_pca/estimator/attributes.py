@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from ..fit import Fit
 from ..model import Model
+from ..model.precision import suits_float32_axes
 
 # After `partial_fit`, the first use of any of these solves for them all.
 RESULTS = frozenset({
@@ -59,6 +60,21 @@ def with_edits(model: Model, dtype: np.dtype[Any], attributes: dict[str, Any]) -
     if "scale" in changes:  # the axes and the variances describe (x - mean) / scale, as before
         changes["column_deviations"] = model.column_deviations * abs(changes["scale"] / model.scale)
     return replace(model, **changes)
+
+
+def for_projection(model: Model, dtype: np.dtype[Any], attributes: dict[str, Any]) -> Model:
+    """`with_edits`; but where float32 axes are enough, `components_` itself, edited or not."""
+    shown = attributes["components_"]
+    if (
+        dtype.char == "f"
+        and type(shown) is np.ndarray
+        and (shown.dtype, shown.shape) == (dtype, model.components.shape)
+        and suits_float32_axes(model)
+        and is_same(attributes["mean_"], model.mean.astype(dtype))
+        and is_same(attributes["scale_"], model.scale.astype(dtype))
+    ):
+        return replace(model, components=shown)
+    return with_edits(model, dtype, attributes)
 
 
 def is_same(shown: Any, original: Any) -> bool:

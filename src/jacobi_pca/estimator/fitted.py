@@ -9,7 +9,7 @@ from ..fit import Fit, solved
 from ..model import Model
 from ..native import limit_threads, lock_of
 from . import pickles
-from .attributes import FITTED, RESULTS, attributes_of, results_of, with_edits
+from .attributes import FITTED, RESULTS, attributes_of, for_projection, results_of, with_edits
 
 
 class FitHolder(BaseEstimator):
@@ -21,6 +21,11 @@ class FitHolder(BaseEstimator):
         """With any edit to `components_`, `mean_` or `scale_`."""
         state = self._solved_state()
         return with_edits(state["_record"].model, state["_record"].dtype, state)
+
+    def _projector(self) -> Model:
+        """The same, only to project or reconstruct with."""
+        state = self._solved_state()
+        return for_projection(state["_record"].model, state["_record"].dtype, state)
 
     def _current_fit(self) -> Fit:
         """The record as the attributes now have it. `fit.as_fit` asks for this."""

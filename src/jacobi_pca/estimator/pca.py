@@ -142,7 +142,7 @@ noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_
         if is_lazy(rows):
             return self.transform(rows)
         with limit_threads(self.n_threads):
-            return fit.result.project_training_rows(rows, self.whiten, fit.dtype)
+            return self._projector().project_training_rows(rows, self.whiten, fit.dtype)
 
     def _fit(self, X: Any, sample_weight: Any) -> tuple[Any, Fit]:
         options, (rows, _), names = self._options(), read_input(X), feature_names(X)

@@ -38,7 +38,7 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FitHol
         >>> pca.transform([[6, 8]]).round(6)
         array([[10.]])
         """
-        model = self._current_model()
+        model = self._projector()
         return self._map(_project, model, *self._with_fitted_columns(X), len(model.components))
 
     def inverse_transform(self, X: Any) -> Any:
@@ -60,7 +60,7 @@ class ModelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FitHol
         >>> pca.inverse_transform([[10]]).round(6)
         array([[6., 8.]])
         """
-        model = self._current_model()
+        model = self._projector()
         rows, scores = read_input(X) if is_lazy(X) else [as_numbers(X)] * 2
         if scores.ndim not in (1, 2) or scores.shape[-1] != len(model.components):
             raise ValueError(

@@ -35,6 +35,13 @@ class Problem(NamedTuple):
     matrix_side: type[Side] | None = None  # ... as this says
     estimates: Estimates | None = None  # of that matrix's eigenpairs, if they were left in doubt
 
+    @property
+    def max_rank(self) -> int:
+        """The most variances that so many rows and columns can have."""
+        samples = self.job.samples
+        n_free = samples.counts.n_positive - samples.conventions.center
+        return min(n_free, samples.n_rows, self.data.A.n_columns)
+
 
 class Reason(Enum):
     TOO_SLOW = "another route would be cheaper"

@@ -1,6 +1,7 @@
 """What each route would cost, counted in the operations of a matrix product.
 
-The constants are fitted to timings. They choose between routes, and never decide a result.
+The `rates` are fitted to timings, by benchmarks/costs.py. They choose between routes, and never
+decide a result.
 """
 
 from collections.abc import Callable
@@ -8,9 +9,10 @@ from math import inf, log
 from typing import NamedTuple, TypeAlias
 
 from ..data import Samples
-from ..native.sizes import DOUBLED_COST
+from ..native.sizes import DOUBLED_COST, Rates, weighted
 
 SIZE_LIMIT = 20_000  # of the square matrix: 3.2 GB a copy
+LEAST_SIZE = 64  # a smaller one is solved whole, with no thought spent on it
 BLOCKS = (4, 8, 16)  # vectors in a step of the iteration
 PYTHON_STEP = 1.5e7  # the calls around a step, or around a look at the convergence
 SPARE_VECTORS = 96  # restarts stall unless the basis can hold a whole cluster of eigenvalues
@@ -43,8 +45,49 @@ class Pace(NamedTuple):
 Pacing: TypeAlias = Callable[[int, int], Pace | None]
 
 
-def jacobi(size: int) -> float:
-    return 35 * size**3 + 4000 * size**2
+def jacobi(size: int, rates: Rates = (8, 4400)) -> float:
+    """Solving for all the pairs of a square matrix."""
+    return weighted(rates, size**3, size**2)
+
+
+def some_axes(size: int, k: int, rates: Rates = (3.5, 1200, 4.5, 17, 2.3e7)) -> float:
+    """Solving for its first k."""
+    return weighted(rates, size**3, size**2, size**2 * k, size * k**2, 1)
+
+
+def matrix_product(size: int, block: int, rates: Rates = (3.6, 17)) -> float:
+    return weighted(rates, size**2 * block, size**2)
+
+
+def step_upkeep(size: int, k: int, block: int, rates: Rates = (22, 35, 8e6)) -> float:
+    """What a step of the iteration does besides its product: orthogonalising, and calls."""
+    return weighted(rates, size * block * basis_capacity(k, block), size * block**2, 1)
+
+
+def usual_steps(k: int, block: int, rates: Rates = (5.8, 1.6, 5.9)) -> float:
+    """Until k pairs converge, if the j-th variance is 1 / j of the first."""
+    return weighted(rates, 1, k / block, (k / block) ** 0.5)
+
+
+def direct(size: int, count: int) -> float:
+    """The cheaper of the two ways that do not iterate."""
+    return min(jacobi(size), some_axes(size, count))
+
+
+def suits_some_axes(size: int, count: int, share: float | None) -> bool:
+    """A share is taken to need a third of the pairs."""
+    return some_axes(size, size // 3 if share else count) < 0.9 * jacobi(size)
+
+
+def suits_rough_matrix(samples: Samples, count: int, share: float | None) -> bool:
+    """Whether float32 lanes save twice what their check costs, and a fifth of a wasted solve."""
+    size, depth = sorted([samples.n_rows, samples.n_features])
+    if not share and 2 * count > size and depth < 4 * size:
+        return False  # the last variances of a nearly square table are too small for them
+    of_rows = samples.n_rows < samples.n_features
+    saving = samples.forming_cost(of_rows, False) - samples.forming_cost(of_rows, True)
+    check = samples.product_cost(2, False) + PYTHON_STEP
+    return saving > 2 * check + direct(size, size // 3 if share else count) / 5
 
 
 def turning_rows(n_rows: int, n_columns: int) -> float:
@@ -65,12 +108,14 @@ def suits_iteration(size: int, count: int) -> bool:
     """Whether iterating on a formed matrix should beat Jacobi's method, or that is not allowed."""
     if not has_room(size, count, BLOCKS[0]):
         return False
-    return size > SIZE_LIMIT or _total(_on_matrix(size, count), count) < jacobi(size)
+    return size > SIZE_LIMIT or _total(_on_matrix(size, count), count) < direct(size, count)
 
 
 def pace_on_matrix(size: int, count: int) -> Pace | None:
     """A `Pacing`: go on until Jacobi's method would have been cheaper."""
-    return _on_matrix(size, count).until(jacobi(size)) if suits_iteration(size, count) else None
+    return (
+        _on_matrix(size, count).until(direct(size, count)) if suits_iteration(size, count) else None
+    )
 
 
 def pace_on_data(
@@ -79,9 +124,9 @@ def pace_on_data(
     """Go on until the square matrix would have paid for itself, by cheaper steps or by Jacobi."""
     pace = _cheapest(lambda block: samples.product_cost(block, is_rough), size, count)
     forming = samples.forming_cost(of_rows, is_rough)
-    saving = samples.product_cost(pace.block, is_rough) - _matrix_product(size, pace.block)
+    saving = samples.product_cost(pace.block, is_rough) - matrix_product(size, pace.block)
     by_steps = forming / saving if saving > 0 else inf
-    return pace._replace(budget=min(by_steps, (forming + jacobi(size)) / pace.step_cost))
+    return pace._replace(budget=min(by_steps, (forming + direct(size, count)) / pace.step_cost))
 
 
 def steps_until_next_look(
@@ -108,7 +153,7 @@ def steps_until_next_look(
 
 
 def _on_matrix(size: int, count: int) -> Pace:
-    return _cheapest(lambda block: _matrix_product(size, block), size, count)
+    return _cheapest(lambda block: matrix_product(size, block), size, count)
 
 
 def _cheapest(product_cost: Callable[[int], float], size: int, count: int) -> Pace:
@@ -116,8 +161,8 @@ def _cheapest(product_cost: Callable[[int], float], size: int, count: int) -> Pa
     paces = [
         Pace(
             block,
-            product_cost(block) + PYTHON_STEP + 8 * size * block * basis_capacity(count, block),
-            7 + (12 + 2.4 * count) / block,
+            product_cost(block) + step_upkeep(size, count, block),
+            usual_steps(count, block),
         )
         for block in BLOCKS
         if block == BLOCKS[0] or has_room(size, count, block)
@@ -128,7 +173,3 @@ def _cheapest(product_cost: Callable[[int], float], size: int, count: int) -> Pa
 def _total(pace: Pace, count: int) -> float:
     """The steps, and a few solutions of the projected problem."""
     return pace.expected_steps * pace.step_cost + 3 * jacobi(basis_capacity(count, pace.block))
-
-
-def _matrix_product(size: int, block: int) -> float:
-    return size * size * (3 * block + 6)

@@ -37,7 +37,7 @@ def leading(side: Side, G: Floats | None, pace: Pace, count: int) -> Outcome:
     is_doubled = is_exhausted = False
     while len(values) < count:
         reach = bounds.reach(axes, side.scales)
-        floor = _plain_floor(side, is_formed, reach)
+        floor = plain_floor(side, is_formed, reach)
         if is_doubled:
             remainder = Remainder(side.data, axes)
             if is_exhausted := remainder.is_noise(random):
@@ -72,7 +72,7 @@ def leading(side: Side, G: Floats | None, pace: Pace, count: int) -> Outcome:
     return _with_rest(side, is_formed, Spectrum(values[order], axes[order]), stage, random)
 
 
-def _plain_floor(side: Side, is_formed: bool, reach: float) -> float:
+def plain_floor(side: Side, is_formed: bool, reach: float) -> float:
     is_rough = side.data.A.is_rough
     if not (is_formed or is_rough):
         return bounds.floor_of(UNIT_ROUNDOFF, reach)
@@ -109,28 +109,42 @@ def _checked_on_data(
 def _with_rest(
     side: Side, is_formed: bool, spectrum: Spectrum, last: Stage, random: np.random.Generator
 ) -> Outcome:
-    """Add the sum of the other eigenvalues: the trace less these, unless that cancels too far."""
-    trace = float(side.scales.sum())
-    rest = trace - float(spectrum.values.sum())
-    if side.data.A.is_rough:  # the whole result is checked afterwards
-        if rest <= 0:
+    """Add the sum of the other eigenvalues, and an estimate of how they are spread."""
+    if is_formed and not is_settled_in_matrix(side, spectrum):
+        return IN_DOUBT
+    if (rest := rest_of_trace(side, is_formed, spectrum)) is None:
+        if side.data.A.is_rough:
             return TOO_ROUGH
-    else:
-        error = 2 * roundings_in_sum(side.depth, side.size) * UNIT_ROUNDOFF * trace
-        if is_formed:
-            doubts = bounds.uncancelled(spectrum.axes, side.scales)
-            doubts *= bounds.scatter_error(side.depth, side.size)
-            if (doubts >= TOLERANCE * spectrum.values).any():
-                return IN_DOUBT
-            error += doubts.sum()
-        if error > REST_TOLERANCE * rest:
-            can_measure = isinstance(side, ColumnSide)
-            return _with_measured_rest(side, spectrum, random) if can_measure else IN_DOUBT
+        can_measure = isinstance(side, ColumnSide)
+        return _with_measured_rest(side, spectrum, random) if can_measure else IN_DOUBT
     # The next few eigenvalues would make a random estimate noisy, so they are counted apart.
     known = np.concatenate([spectrum.axes, last.next_axes, side.null_axes])
     shares = last.next_values / rest
     squares = _sum_of_squares(known, last.probes, last.images / rest, 1 - shares.sum())
     return spectrum.with_rest(rest, squares + np.square(shares).sum())
+
+
+def is_settled_in_matrix(side: Side, spectrum: Spectrum) -> bool:
+    """Whether rounding G cannot have moved these values. A rough result is checked afterwards."""
+    doubts = _matrix_doubts(side, spectrum)
+    return side.data.A.is_rough or bool((doubts < TOLERANCE * spectrum.values).all())
+
+
+def rest_of_trace(side: Side, is_formed: bool, spectrum: Spectrum) -> float | None:
+    """The trace less these eigenvalues, unless that cancels too far."""
+    trace = float(side.scales.sum())
+    rest = trace - float(spectrum.values.sum())
+    if side.data.A.is_rough:
+        return rest if rest > 0 else None
+    error = 2 * roundings_in_sum(side.depth, side.size) * UNIT_ROUNDOFF * trace
+    if is_formed:
+        error += _matrix_doubts(side, spectrum).sum()
+    return rest if error <= REST_TOLERANCE * rest else None
+
+
+def _matrix_doubts(side: Side, spectrum: Spectrum) -> Floats:
+    error = bounds.scatter_error(side.depth, side.size)
+    return error * bounds.uncancelled(spectrum.axes, side.scales)
 
 
 def _with_measured_rest(side: Side, spectrum: Spectrum, random: np.random.Generator) -> Outcome:

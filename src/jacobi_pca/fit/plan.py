@@ -16,17 +16,17 @@ _JACOBI_ON_COLUMNS = Attempt(routes.jacobi_on_columns, ColumnSide, needs_matrix=
 
 
 def plan_for(job: Job) -> Plan:
-    """A few components by iteration, where that should pay; failing that, Jacobi's method."""
-    samples, size = job.samples, _size(job)
-    if not costs.suits_iteration(size, job.n_wanted):
-        if job.share and costs.suits_iteration(size, routes.FEW):
-            return [on_matrix(job.side, costs.pace_on_matrix), *whole_plan(job)]
+    """Only the components that are wanted, where that should pay; failing that, all of them."""
+    size = _size(job)
+    if size < costs.LEAST_SIZE:
         return whole_plan(job)
-    precise = [*_iterations(job, is_rough=False), *(whole_plan(job) if size <= SIZE_LIMIT else [])]
-    if not suits_float32(samples, job.n_wanted):
+    precise = [*_shortcuts(job, is_rough=False), *(whole_plan(job) if size <= SIZE_LIMIT else [])]
+    if not suits_float32(job.samples, job.n_wanted, job.share):
         return precise
-    last_rough = [rough_jacobi(job.side)] if size <= SIZE_LIMIT else []
-    return [*in_float32([*_iterations(job, is_rough=True), *last_rough]), *precise]
+    rough = _shortcuts(job, is_rough=True)
+    if size <= SIZE_LIMIT and not costs.suits_some_axes(size, job.n_wanted, job.share):
+        rough.append(rough_jacobi(job.side))
+    return [*in_float32(rough), *precise]
 
 
 def whole_plan(job: Job) -> Plan:
@@ -56,6 +56,12 @@ def on_matrix(side: type[Side], pacing: Pacing) -> Attempt:
     return Attempt(routes.lanczos_on_matrix, side, needs_matrix=True, pacing=pacing)
 
 
+def on_some_axes(side: type[Side]) -> Attempt:
+    """It would not settle what an iteration on the same matrix left in doubt."""
+    after = frozenset(Reason) - _IN_DOUBT
+    return Attempt(routes.jacobi_on_some_axes, side, needs_matrix=True, after=after)
+
+
 def rough_jacobi(side: type[Side]) -> Attempt:
     return Attempt(routes.jacobi_on_rough_matrix, side, needs_matrix=True)
 
@@ -65,9 +71,11 @@ def in_float32(plan: Plan) -> Plan:
     return [each._replace(is_rough=True, after=each.after - {Reason.TOO_ROUGH}) for each in plan]
 
 
-def suits_float32(samples: Samples, count: int) -> bool:
+def suits_float32(samples: Samples, count: int, share: float | None) -> bool:
     size = min(samples.n_rows, samples.n_features)
-    return samples.can_be_rough and costs.suits_iteration(size, count)
+    return samples.can_be_rough and (
+        costs.suits_iteration(size, count) or costs.suits_rough_matrix(samples, count, share)
+    )
 
 
 def check_size(samples: Samples, count: int) -> None:
@@ -77,6 +85,18 @@ def check_size(samples: Samples, count: int) -> None:
             f"This fit needs a {size:,} x {size:,} matrix, and the limit is {SIZE_LIMIT:,}. "
             "Ask for fewer components, as an integer: n_components=50, for example."
         )
+
+
+def _shortcuts(job: Job, is_rough: bool) -> list[Attempt]:
+    """The attempts that find only the leading pairs: an iteration for a few, a start for more."""
+    size, plan = _size(job), []
+    if costs.suits_iteration(size, job.n_wanted):
+        plan += _iterations(job, is_rough)
+    elif job.share and costs.suits_iteration(size, routes.FEW):
+        plan.append(on_matrix(job.side, costs.pace_on_matrix))
+    if size <= SIZE_LIMIT and costs.suits_some_axes(size, job.n_wanted, job.share):
+        plan.append(on_some_axes(job.side))
+    return plan
 
 
 def _iterations(job: Job, is_rough: bool) -> list[Attempt]:

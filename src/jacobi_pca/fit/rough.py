@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..arrays import FLOAT32_ROUNDOFF, row_squares
-from ..data import Data
 from ..eigen.basis import project_out
+from .attempts import Problem
 from .spectrum import Spectrum
 
 # Of the 1e-5 promised, the other half is for the scales, whose sums err as the trace does.
@@ -13,13 +13,13 @@ TOLERANCE, REST_TOLERANCE = 5e-6, 1e-4
 _TRACE_ERROR = 64 * FLOAT32_ROUNDOFF
 
 
-def holds_up(data: Data, spectrum: Spectrum) -> bool:
+def holds_up(problem: Problem, spectrum: Spectrum) -> bool:
     """Whether each residual Gv - λv is within the tolerance of its λ, and the rest is right too.
 
     Two mixtures of the axes show all the residuals at once, as in Freivalds' check of a product.
     Each axis has weights of its own, (cos φ, sin φ), so that no two residuals can cancel.
     """
-    values, axes, rest, _ = spectrum
+    data, (values, axes, rest, _) = problem.data, spectrum
     angles = np.pi * np.arange(len(values)) / len(values)
     weights = np.column_stack([np.cos(angles), np.sin(angles)])
     deviations = np.sqrt(values)[:, None]
@@ -28,5 +28,13 @@ def holds_up(data: Data, spectrum: Spectrum) -> bool:
     # Within the axes, this is the scores' correlation matrix less the identity, times the weights.
     correlation_error = np.sqrt(row_squares(inside / deviations - weights).max())
     residual = np.sqrt(row_squares(outside).sum() / values[-1])
-    rest_error = (correlation_error + _TRACE_ERROR) * data.diagonal.sum()
-    return bool(correlation_error + residual <= TOLERANCE and rest_error <= REST_TOLERANCE * rest)
+    if not correlation_error + residual <= TOLERANCE:
+        return False
+    if len(values) == problem.max_rank:
+        return True
+    trace = data.diagonal.sum()
+    spare = REST_TOLERANCE * rest - correlation_error * trace
+    if spare >= _TRACE_ERROR * trace:
+        return True
+    # The rest is too small a part of the trace for that bound, so the trace is measured.
+    return bool(spare > 0 and abs(problem.job.samples.measure().diagonal.sum() - trace) <= spare)

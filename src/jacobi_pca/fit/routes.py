@@ -5,16 +5,17 @@ None calls another: `plan.py` orders them.
 
 import numpy as np
 
-from ..arrays import FLOAT32_ROUNDOFF, Floats
+from ..arrays import Floats
 from ..eigen import decompose_semidefinite
-from ..eigen.cholesky import count_enough
+from ..eigen.cholesky import count_enough, fewest_for
 from . import costs
 from .attempts import IN_DOUBT, TOO_ROUGH, TOO_SLOW, Attempt, Outcome, Problem, Reason, Stop
 from .bounds import scatter_error
 from .estimates import Estimates, estimate
-from .leading import leading
+from .leading import leading, plain_floor
 from .refinement import refine
-from .sides import ColumnSide, RowSide
+from .sides import ColumnSide, RowSide, Side
+from .some_axes import some_axes
 from .spectrum import Spectrum
 from .wide_refinement import refine_wide
 
@@ -54,14 +55,22 @@ def turn_rows(problem: Problem, attempt: Attempt) -> Outcome:
     return _spectrum(problem, pairs).without_noise(problem.data.diagonal)
 
 
+def jacobi_on_some_axes(problem: Problem, attempt: Attempt) -> Outcome:
+    """A start, and Jacobi's method, for only the axes that are wanted."""
+    side = attempt.side(problem.data)
+    return _with_axes(problem, side, some_axes(side, _matrix(problem), problem.job))
+
+
 def jacobi_on_rough_matrix(problem: Problem, attempt: Attempt) -> Outcome:
     """The check afterwards sees only the pairs that are kept, so none may be hidden from it."""
-    G, side, count = _matrix(problem), attempt.side(problem.data), problem.job.n_wanted
+    G, side, max_rank = _matrix(problem), attempt.side(problem.data), problem.max_rank
     values, axes = decompose_semidefinite(G)
-    hidden = scatter_error(side.depth, len(G), FLOAT32_ROUNDOFF) * G.diagonal().max()
-    if count > len(G) or values[count - 1] <= 2 * hidden:
+    spectrum = Spectrum(values[:max_rank], axes[:max_rank])
+    count = min(problem.job.count_in(spectrum), max_rank)
+    if values[count - 1] <= (plain_floor(side, True, np.inf) if count < max_rank else 0):
         return TOO_ROUGH
-    return side.with_axes(Spectrum(values[values > 0], axes[values > 0]), count)
+    rank = np.count_nonzero(spectrum.values)
+    return side.with_axes(Spectrum(values[:rank], axes[:rank]), count)
 
 
 def lanczos_on_data(problem: Problem, attempt: Attempt) -> Outcome:
@@ -72,7 +81,7 @@ def lanczos_on_data(problem: Problem, attempt: Attempt) -> Outcome:
 def lanczos_on_matrix(problem: Problem, attempt: Attempt) -> Outcome:
     """The same, by steps that read only the square matrix. That tells how many a share takes."""
     G, job = _matrix(problem), problem.job
-    if job.share and _pace(attempt, len(G), FEW) is None:
+    if job.share and _pace(attempt, len(G), max(FEW, fewest_for(G, job.share))) is None:
         return TOO_SLOW
     return _iterate(problem, attempt, count_enough(G, job.share) if job.share else job.n_wanted, G)
 
@@ -81,7 +90,10 @@ def _iterate(problem: Problem, attempt: Attempt, count: int, G: Floats | None) -
     side = attempt.side(problem.data)
     if (pace := _pace(attempt, side.size, count)) is None:
         return TOO_SLOW
-    outcome = leading(side, G, pace, count)
+    return _with_axes(problem, side, leading(side, G, pace, count))
+
+
+def _with_axes(problem: Problem, side: Side, outcome: Outcome) -> Outcome:
     if isinstance(outcome, Stop):
         return outcome
     return side.with_axes(outcome, problem.job.count_in(outcome))
@@ -107,8 +119,7 @@ def _if_settled(problem: Problem, pairs: Estimates) -> Spectrum | None:
 
 def _spectrum(problem: Problem, pairs: Estimates) -> Spectrum:
     """The pairs, up to the largest rank that so many rows can have."""
-    samples, (values, axes, _) = problem.job.samples, pairs
-    max_rank = min(samples.counts.n_positive - samples.conventions.center, samples.n_rows)
-    if max_rank < len(values):
+    values, axes, _ = pairs
+    if (max_rank := problem.max_rank) < len(values):
         values, axes = values[:max_rank], axes[:max_rank]
     return Spectrum(values, axes)

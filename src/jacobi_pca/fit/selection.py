@@ -11,6 +11,7 @@ from ..data import Conventions, Samples, open_samples
 from .solver import Solution, solve
 
 _TIED = 1e-10  # eigenvalues closer than this, relatively, are not told apart
+_NARROW = 2.0**-40  # spreads within this ratio keep their squares within the range of float32
 
 
 def check_request(n_components: Any, n_samples: int, n_features: int) -> int | None:
@@ -85,12 +86,20 @@ def horn(ratios: Floats, spreads: Floats, dof: int, standardize: bool, random_st
     random = np.random.default_rng(0 if random_state is None else random_state)
     n_rows, conventions = min(dof, len(spreads)), Conventions(False, standardize)
     n_trials = 99 if n_rows <= 200 else 19
-    chance = np.zeros((n_trials, max(n_rows, len(ratios))))
-    for trial in chance:
+    # Ratios do not depend on a common unit, and a draw needs no more digits than float32 has.
+    is_narrow = spreads.min() > _NARROW * spreads.max()
+    scales = (spreads / spreads.max()).astype(np.float32) if is_narrow else spreads
+    n_losses, count = np.zeros(len(ratios), int), min(len(ratios), n_rows)
+    for _ in range(n_trials):
         # The R of a QR factorization of such data can be drawn directly (Bartlett, 1933).
-        R = np.triu(random.standard_normal((n_rows, len(spreads))))
+        R = np.triu(random.standard_normal((n_rows, len(spreads))).astype(scales.dtype, copy=False))
         R[np.diag_indices(n_rows)] = np.sqrt(random.chisquare(float(dof) - np.arange(n_rows)))
-        values = solve(open_samples(R * spreads, None, conventions), n_rows).spectrum.values
-        trial[: len(values)] = values / values.sum()
-    threshold = np.sort(chance, axis=0)[-(n_trials + 1) // 20, : len(ratios)]
-    return int(np.append(ratios > threshold, False).argmin())
+        R *= scales
+        values, _, rest, _ = solve(open_samples(R, None, conventions), count).spectrum
+        chance = values[:count] / (values.sum() + rest)
+        n_losses[: len(chance)] += chance >= ratios[: len(chance)]
+        # A component that has lost to 5% of the trials is out, so later trials stop short of it.
+        count = int(np.append(n_losses[:count] < (n_trials + 1) // 20, False).argmin())
+        if count == 0:
+            break
+    return count

@@ -38,7 +38,7 @@ def pose(samples: Samples, count: int, share: float | None = None) -> tuple[Job,
     height = max(samples.n_rows, counts.n_positive, min(counts.n_observations, 1000))
     if samples.n_features <= min(height, SIZE_LIMIT):
         return Job(samples, max(count, 1), share, ColumnSide, samples.n_features), None
-    data = samples.measure(suits_float32(samples, count))  # its constant columns do not count
+    data = samples.measure(suits_float32(samples, count, share))  # constant columns do not count
     side = ColumnSide if data.A.n_columns <= height else RowSide
     job = Job(samples, max(count, 1), share, side, data.A.n_columns)
     return job, Problem(job, data)
@@ -56,8 +56,8 @@ def follow(plan: Plan, job: Job, problem: Problem | None) -> Solution:
         _check_spreads(job.samples, problem.data.moments)
         outcome = attempt.route(problem, attempt)
         if attempt.is_rough and isinstance(outcome, Spectrum):
-            kept = outcome.truncated(job.n_wanted)
-            outcome = outcome if holds_up(problem.data, kept) else TOO_ROUGH
+            kept = outcome.truncated(job.count_in(outcome))
+            outcome = outcome if holds_up(problem, kept) else TOO_ROUGH
         if not isinstance(outcome, Stop):
             return Solution(outcome, problem.data.moments)
         reason = outcome.reason

@@ -19,7 +19,8 @@ class Model:
     """k principal axes of data with d features. Every array is float64.
 
     Spreads are held as standard deviations, which stay in the range of floats whenever the data
-    does; variances may not.
+    does; variances may not. A copy that is only to project or reconstruct may have its `components`
+    in float32, and then multiplies float32 rows in float32.
     """
 
     components: Floats  # (k, d), orthonormal rows
@@ -53,7 +54,14 @@ class Model:
     def project(self, X: Any, whiten: bool = False, dtype: Any = np.float64) -> Numbers:
         """Scores: z Vᵀ. Whitening gives each variance 1, if it had any."""
         scores = np.empty((X.shape[0], len(self.components)), dtype)
-        projection.project(X, self.transform, self._axes(whiten), self.column_deviations, scores)
+        projection.project(
+            X,
+            self.transform,
+            self.components,
+            self._divisors(whiten),
+            self.column_deviations,
+            scores,
+        )
         return scores
 
     def project_training_rows(self, X: Any, whiten: bool, dtype: Any) -> Numbers:
@@ -62,7 +70,8 @@ class Model:
         if len(varying) == len(self.mean) or self.weighted or not isinstance(X, np.ndarray):
             return self.project(X, whiten, dtype)
         scores = np.zeros((len(X), len(self.components)), dtype)
-        axes = self._axes(whiten)[: np.count_nonzero(self.deviations)]
+        axes = projection.divided(self.components, self._divisors(whiten))
+        axes = axes[: np.count_nonzero(self.deviations)]
         projection.project_columns(X, varying, self.transform, axes, scores)
         return scores
 
@@ -70,10 +79,8 @@ class Model:
         self, scores: Numbers, whiten: bool = False, dtype: Any = np.float64
     ) -> Numbers:
         """The inverse of `project`: (scores V) * scale + mean."""
-        axes = self.components * self.scale
-        if whiten:
-            axes *= self.deviations[:, None]
-        return projection.reconstruct(scores, axes, Mean(self.mean, self.mean_remainder), dtype)
+        lengths, mean = self.deviations if whiten else None, Mean(self.mean, self.mean_remainder)
+        return projection.reconstruct(scores, self.components, lengths, self.scale, mean, dtype)
 
     def centred(self, X: Any, columns: Indices | None = None) -> Floats:
         """The rows z, or these columns of them, as a dense array."""
@@ -94,7 +101,5 @@ class Model:
         ranks = np.argsort(np.argsort(-np.abs(self.components[:n_axes]), kind="stable"))
         return np.sort(np.argsort(ranks.min(axis=0), kind="stable")[:n_features])
 
-    def _axes(self, whiten: bool) -> Floats:
-        if not whiten:
-            return self.components
-        return self.components / np.where(self.deviations > 0, self.deviations, np.inf)[:, None]
+    def _divisors(self, whiten: bool) -> Floats | None:
+        return np.where(self.deviations > 0, self.deviations, np.inf) if whiten else None

@@ -8,21 +8,50 @@ from ..arrays import Floats, Indices, Numbers, is_sparse, refuse_non_finite
 from ..centring import Mean
 from ..data.transform import ColumnTransform
 from ..native.dense import DenseProducts
+from ..native.sizes import LARGE_FACTOR
 
 if TYPE_CHECKING:
     from ..data.sparse_centring import CentredSparse
 
 
 def project(
-    X: Any, transform: ColumnTransform, axes: Floats, column_deviations: Floats, scores: Numbers
+    X: Any,
+    transform: ColumnTransform,
+    axes: Numbers,
+    divisors: Floats | None,
+    column_deviations: Floats,
+    scores: Numbers,
 ) -> None:
-    """Write the transformed rows times the axes into `scores`."""
+    """Write the transformed rows times the axes, each over its divisor, into `scores`."""
     if is_sparse(X):
         centred = centre_sparse(X, transform, column_deviations)
         if len(axes):
-            centred.times((axes * transform.gain).T, out=scores)
-    elif not (len(axes) and DenseProducts(X, transform).times_into(axes.T, scores)):
+            centred.times((divided(axes, divisors) * transform.gain).T, out=scores)
+        return
+    in_float32 = axes.dtype == X.dtype == np.float32
+    rows = DenseProducts(X, transform, float32_lanes=in_float32)
+    if _are_few(len(scores), axes):
+        flipped = np.empty(scores.shape[::-1])
+        is_finite = DenseProducts(axes, float32_lanes=in_float32).times_into(rows.rows().T, flipped)
+        is_finite = is_finite and bool(np.isfinite(flipped[0]).all())
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores[:] = divided(flipped, divisors).T
+    else:
+        is_finite = len(axes) > 0 and rows.times_into(divided(axes, divisors).T, scores)
+    if not is_finite:
         refuse_non_finite(X)
+        if in_float32:  # a row so far out that its sums overflowed
+            project(X, transform, divided(axes, None), divisors, column_deviations, scores)
+
+
+def divided(rows: Numbers, divisors: Floats | None) -> Floats:
+    """In float64."""
+    return np.asarray(rows, np.float64) if divisors is None else rows / divisors[:, None]
+
+
+def _are_few(n_rows: int, axes: Numbers) -> bool:
+    """A product repacks one factor and reads the other as it lies. Repack the smaller."""
+    return axes.size >= LARGE_FACTOR and 0 < 2 * n_rows <= len(axes)
 
 
 def project_columns(
@@ -42,9 +71,26 @@ def centre_sparse(X: Any, transform: ColumnTransform, column_deviations: Floats)
     return CentredSparse.of(as_float_rows(X), X, transform.without_gain(), filled)
 
 
-def reconstruct(scores: Numbers, axes: Floats, mean: Mean, dtype: Any) -> Numbers:
-    """scores × axes + mean."""
+def reconstruct(
+    scores: Numbers, axes: Numbers, lengths: Floats | None, scale: Floats, mean: Mean, dtype: Any
+) -> Numbers:
+    """(scores × lengths) axes × scale + mean."""
     rows = np.empty((len(scores), axes.shape[1]), dtype)
-    if not DenseProducts(scores).times_into(axes, rows, np.array(mean)):
+    in_float32 = axes.dtype == scores.dtype == np.float32
+    if _are_few(len(scores), axes):
+        factor = np.multiply(scores, 1.0 if lengths is None else lengths, dtype=np.float64)
+        found = DenseProducts(axes, float32_lanes=in_float32).transposed_times(factor.T).T
+        with np.errstate(over="ignore", invalid="ignore"):
+            rows[:] = (found * scale + mean.remainder) + mean.rounded
+        is_finite = bool(np.isfinite(found).all())
+    else:
+        factor = axes * scale
+        if lengths is not None:
+            factor *= lengths[:, None]
+        products = DenseProducts(scores, float32_lanes=in_float32)
+        is_finite = products.times_into(factor, rows, np.array(mean))
+    if not is_finite:
         refuse_non_finite(scores)
+        if in_float32:
+            return reconstruct(scores, divided(axes, None), lengths, scale, mean, dtype)
     return rows

@@ -8,7 +8,7 @@ not started, so a busy machine costs no more than its share.
 import os
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from itertools import count, pairwise
@@ -138,14 +138,35 @@ def run_and_merge(
             stopped = True
             raise
 
+    helpers = _submit(work, n_threads - 1)
+    work()
+    _finish(helpers)
+
+
+def run_assisted(
+    lead: Callable[[], None], assist: Callable[[], None], dismiss: Callable[[], None]
+) -> None:
+    """Call `lead` here, and `assist` on another thread if one is free. `dismiss` ends that."""
+    try:
+        helpers = _submit(assist, min(thread_count() - 1, 1))
+        lead()
+    finally:
+        dismiss()
+    _finish(helpers)
+
+
+def _submit(work: Callable[[], None], n_helpers: int) -> list[Future[None]]:
     helpers = []
     try:
-        for _ in range(n_threads - 1):
+        for _ in range(n_helpers):
             helpers.append(_executor.submit(work))
     except RuntimeError as refusal:  # once the main thread has ended, the caller works alone
         if "shutdown" not in str(refusal):
             raise
-    work()
+    return helpers
+
+
+def _finish(helpers: list[Future[None]]) -> None:
     for helper in helpers:
         if not helper.cancel():
             helper.result()
