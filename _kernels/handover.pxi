@@ -10,7 +10,7 @@ from cpython.pythread cimport (
 
 
 cdef enum:
-    N_TRIES = 20000  # before sleeping: about as long as it takes to be woken
+    N_TRIES = 3000  # before sleeping: about as long as it takes to be woken
 
 
 @cython.final

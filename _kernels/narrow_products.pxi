@@ -172,7 +172,7 @@ def narrow_times(Source A, Vectors V, Py_ssize_t row, Py_ssize_t end, floating[:
     return finite
 
 
-def transposed_times(
+def narrow_transposed_times(
     Source A, const double[:, :] Y, Py_ssize_t row, Py_ssize_t end, Py_ssize_t column,
     Py_ssize_t end_column,
 ):

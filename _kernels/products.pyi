@@ -36,6 +36,9 @@ def narrow_times(A: Source, V: Vectors, row: int, end: int, out: Numbers) -> boo
 def transposed_times(
     A: Source, Y: Floats, row: int, end: int, column: int, end_column: int
 ) -> Floats: ...
+def narrow_transposed_times(
+    A: Source, Y: Floats, row: int, end: int, column: int, end_column: int
+) -> Floats: ...
 def scatter_times(
     A: Source, V: Vectors, row: int, end: int, with_scores: bool
 ) -> tuple[Floats, ...]: ...

@@ -121,7 +121,7 @@ def times(
     Returns False if NaN or infinity turned up.
     """
     cdef Py_ssize_t width = min(A.n_columns, BLOCK_COLUMNS), column, i, j
-    cdef Py_ssize_t height = rows_per_block(end - row, width, min(16 + V.n_columns, 64)), n_rows
+    cdef Py_ssize_t height = rows_per_block(end - row, width, 16 + V.n_columns), n_rows
     cdef Py_ssize_t scores_width = padded_width(V.n_columns)
     cdef Block block = Block(height, width)
     cdef double* scores = <double*>block.arena.zeros(block.height * scores_width, sizeof(double))
@@ -153,6 +153,29 @@ def times(
             memset(scores, 0, block.height * scores_width * sizeof(double))
             row += height
     return finite
+
+
+def transposed_times(
+    Source A, const double[:, :] Y, Py_ssize_t row, Py_ssize_t end, Py_ssize_t column,
+    Py_ssize_t end_column,
+):
+    """A[row:end, column:end_column]ᵀ Y[row:end]."""
+    cdef Py_ssize_t count = Y.shape[1], height = min(end - row, PANEL_DEPTH), i, c
+    cdef Block block = Block(height, end_column - column), factor = Block(height, count)
+    cdef Sums result = Sums(count, end_column - column)
+    require(Y.shape[0] == A.n_rows)
+    with nogil:
+        while row < end:
+            A.load(block, row, min(height, end - row), column, end_column - column)
+            for i in range(block.n_rows):
+                for c in range(count):
+                    factor.numbers[i * factor.width + c] = Y[row + i, c]
+            multiply_add(
+                factor.left_transposed(), block.right(), result.numbers, result.width,
+                count, block.n_columns, block.n_rows, False, Lookahead(0, 0),
+            )
+            row += height
+    return result.array.T
 
 
 def mirror(double[:, :] matrix):

@@ -76,6 +76,6 @@ def turn_factor(Cholesky factor, Strips X, Strips V, Py_ssize_t index):
         for block in range(X.n_strips):
             top = block * STRIP
             add_product(X.strip(block, top), V.strip(index, top), turned.strip(0, top),
-                        X.n_rows - top, width)
+                        X.n_rows - top, width, X.strip(min(block + 1, X.n_strips - 1), top))
         transpose(turned.strip(0, 0), STRIP, X.n_rows, width,
                   &factor.a[index * STRIP * factor.width], factor.width)

@@ -57,11 +57,13 @@ cdef inline void find_overlaps(
 
 
 cdef inline void add_product(
-    const double* p, const double* m, double* q, Py_ssize_t n_rows, Py_ssize_t q_width
+    const double* p, const double* m, double* q, Py_ssize_t n_rows, Py_ssize_t q_width,
+    const double* following=NULL,
 ) noexcept nogil:
-    """Q += PM."""
+    """Q += PM. Meanwhile the `following` strip, of as many rows, is asked for."""
+    cdef size_t n_bytes = 0 if following == NULL else n_rows * STRIP * sizeof(double)
     multiply_add(Strided(p, STRIP, 1), Strided(m, PANEL_WIDTH, STRIP), q, STRIP,
-                 n_rows, q_width, STRIP, False, Lookahead(0, 0))
+                 n_rows, q_width, STRIP, False, Lookahead(<size_t>following, n_bytes))
 
 
 cdef void fill_with_noise(double* numbers, Py_ssize_t count) noexcept nogil:

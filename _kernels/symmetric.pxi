@@ -12,17 +12,18 @@ cdef double load_symmetric(
     The scale is a power of two that keeps sums of entries from overflow, and their rounding errors
     from underflow. It is 0 if A is not finite, or not symmetric relative to its largest entry.
     """
-    cdef Py_ssize_t i, j
+    cdef Py_ssize_t band, i, j
     cdef double upper, lower, largest = 0, asymmetry = 0, not_finite = 0, scale = 1
-    for i in range(size):
-        for j in range(i, size):
-            upper = matrix[i * size + j]
-            lower = matrix[j * size + i]
-            largest = max(largest, fabs(upper))
-            asymmetry = max(asymmetry, fabs(upper - lower))
-            if upper - upper != lower - lower:
-                not_finite = 1
-            out[i * row_step + j * column_step] = upper + 0.5 * (lower - upper)
+    for band in range(0, size, 8):  # a cache line of the lower triangle at a time
+        for j in range(band, size):
+            for i in range(band, min(band + 8, j + 1)):
+                upper = matrix[i * size + j]
+                lower = matrix[j * size + i]
+                largest = max(largest, fabs(upper))
+                asymmetry = max(asymmetry, fabs(upper - lower))
+                if upper - upper != lower - lower:
+                    not_finite = 1
+                out[i * row_step + j * column_step] = upper + 0.5 * (lower - upper)
     if not_finite or asymmetry > asymmetry_allowed * largest:
         return 0
     if largest > 2.0 ** 960:

@@ -41,6 +41,8 @@ cdef inline void update_tile(
         for j in range(n_vectors):
             sums[i][j] = splat(0)
             prefetch(<size_t>&c[i * c_width + j * LANES])
+            if LANES * sizeof(double) > CACHE_LINE:
+                prefetch(<size_t>&c[i * c_width + j * LANES] + CACHE_LINE)
     for _ in range(depth):
         prefetch(ahead)
         ahead += ahead_step

@@ -186,7 +186,8 @@ cdef class Tridiagonal:
                             sums[k] += splat(self.overlaps[block].at[i][j]) * as_vectors(m.at[j])[k]
                     for k in range(STRIP_VECTORS):
                         as_vectors(m.at[i])[k] = splat(-self.taus[top + i]) * sums[k]
-                add_product(u, &m.at[0][0], Z.strip(index, top), self.size - top, width)
+                add_product(u, &m.at[0][0], Z.strip(index, top), self.size - top, width,
+                            self.reflectors.strip(max(block - 1, 0), top))
 
 
 cdef inline void update_and_multiply(

@@ -33,7 +33,8 @@ def centred(X: np.ndarray, weights: np.ndarray | None, standardize: bool) -> np.
     else:
         A *= np.sqrt(weights / (weights.sum() - 1))[:, None]
     if standardize:
-        A /= np.linalg.norm(A, axis=0)
+        lengths = np.linalg.norm(A, axis=0)
+        A /= np.where(lengths > 0, lengths, 1)
     return A
 
 
@@ -91,6 +92,14 @@ def fit(X: Any, pca: Any) -> str | None:
 def scores(X: np.ndarray, pca: Any, found: np.ndarray) -> str | None:
     model = pca.model_
     return _agrees("scores", found, (X - model.mean) @ model.components.T)
+
+
+def float32_scores(X: np.ndarray, axes: np.ndarray, pca: Any, found: np.ndarray) -> str | None:
+    """Each is within the promise of its component's deviation, if that has any."""
+    deviations = np.sqrt(pca.explained_variance_.astype(float))
+    real = deviations > np.sqrt(REFERENCE_ERROR) * deviations[0]
+    errors = found - X @ axes.T.astype(float)
+    return exceeds("score", errors[:, real], promised_error(found) * deviations[real])
 
 
 def rows(scores: np.ndarray, pca: Any, found: np.ndarray) -> str | None:

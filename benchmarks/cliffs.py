@@ -1,9 +1,10 @@
-"""Shapes, layouts and options drawn at random: nowhere should `fit` lose to the default.
+"""Shapes, layouts and options drawn at random: `fit` and `transform` should never lose.
 
 scikit-learn has no weights, so it fits the unweighted rows; to standardize it runs
 `StandardScaler` first. Rows where its answer breaks our promise are listed apart.
 """
 
+import warnings
 from argparse import Namespace
 from dataclasses import dataclass
 from typing import Any
@@ -17,8 +18,9 @@ from benchmarks import checks, inputs, report
 from benchmarks.measure import OURS, Job, race
 from jacobi_pca import PCA
 
-N_CASES = 50
-LARGEST = 4e9  # n·d·min(n, d), which keeps the default's SVD to a second or two
+N_CASES = 100
+LARGEST = 2e10  # n·d·min(n, d), which keeps the default's SVD to a few seconds
+WIDEST_FOR_MLE = 200  # the default's rule takes d³ steps of Python
 
 LAYOUTS = {
     "C order": np.ascontiguousarray,
@@ -33,20 +35,21 @@ LAYOUTS = {
 class Case:
     n: int
     d: int
-    k: float | None
+    k: float | str | None
+    n_transformed: int
     dtype: str
     layout: str
-    flat: bool
+    decay: float
     weighted: bool
     standardize: bool
 
     def __str__(self) -> str:
-        options = [name for name in ("flat", "weighted", "standardize") if getattr(self, name)]
+        options = [name for name in ("weighted", "standardize") if getattr(self, name)]
         shape = f"{self.n:,} × {self.d:,} {self.dtype}"
-        return ", ".join([shape, f"k = {self.k}", self.layout, *options])
+        return ", ".join([shape, f"k = {self.k}", f"k^−{self.decay}", self.layout, *options])
 
     def table(self) -> np.ndarray:
-        X = inputs.gaussian(self.n, self.d, decay=0 if self.flat else inputs.DECAY)
+        X = inputs.gaussian(self.n, self.d, decay=self.decay)
         if "int" in self.dtype:
             X = 255 * (X - X.min()) / np.ptp(X)
         return X.astype(self.dtype)
@@ -56,17 +59,20 @@ def draw(rng: np.random.Generator) -> Case:
     def log_uniform(low: int, high: int) -> int:
         return int(np.exp(rng.uniform(np.log(low), np.log(high + 1))))
 
-    n, d = log_uniform(10, 500_000), log_uniform(2, 10_000)
-    if n * d > 1e7 or n * d * min(n, d) > LARGEST:
+    n, d = log_uniform(10, 500_000), log_uniform(rng.choice([2, 200]), 4_096)
+    if n * d > 3e7 or n * d * min(n, d) > LARGEST:
         return draw(rng)
-    choices = [None, log_uniform(1, min(n, d)), log_uniform(1, min(n, d)), 0.9]
+    few, many = log_uniform(1, min(n, d)), int(rng.integers(min(n, d))) + 1
+    choices: list[Any] = [None, few, many, float(rng.choice([0.5, 0.9, 0.99]))]
+    choices += ["mle"] * (d <= min(n, WIDEST_FOR_MLE))
     return Case(
         n,
         d,
         k=choices[rng.integers(len(choices))],
-        dtype=rng.choice(["float64", "float32", "int64", "uint8"], p=[0.6, 0.2, 0.1, 0.1]),
+        n_transformed=int(rng.choice([1, log_uniform(1, n), n])),
+        dtype=rng.choice(["float64", "float32", "int64", "uint8"], p=[0.45, 0.35, 0.1, 0.1]),
         layout=rng.choice(list(LAYOUTS)),
-        flat=rng.random() < 0.3,
+        decay=float(rng.choice([0, 0.25, 0.5, 0.7, 1])),
         weighted=rng.random() < 0.2,
         standardize=rng.random() < 0.2,
     )
@@ -85,26 +91,43 @@ def compare(case: Case, ours_only: bool) -> tuple[list[str], str | None, str | N
     def theirs() -> Any:
         return default.fit(StandardScaler().fit_transform(X) if case.standardize else X)
 
-    contenders: dict[str, Job] = {OURS: ours} if ours_only else {OURS: ours, "default": theirs}
-    best = race(contenders, rounds=2, seconds=0.05)
-    fault = checks.dense_fit(table, ours(), weights, case.standardize)
-    cells = [str(case), report.duration(best[OURS])]
-    if ours_only:
-        return [*cells, "", "", report.verdict(fault)], fault, None
+    def best_times(our_job: Job, their_job: Job) -> dict[str, float]:
+        return race({OURS: our_job} | ({} if ours_only else {"default": their_job}), 2, 0.05)
 
-    if case.standardize:  # StandardScaler divides by n
-        default.explained_variance_ = default.explained_variance_ * (1 - 1 / case.n)
-    their_fault = checks.dense_fit(table, default, None, case.standardize)
+    fits, pca, rows = best_times(ours, theirs), ours(), X[: case.n_transformed]
+    transforms = best_times(lambda: pca.transform(rows), lambda: default.transform(rows))
+    fault, their_fault = checks.dense_fit(table, pca, weights, case.standardize), None
+    if not ours_only:
+        if case.standardize:  # StandardScaler divides by n
+            default.explained_variance_ = default.explained_variance_ * (1 - 1 / case.n)
+        their_fault = checks.dense_fit(table, default, None, case.standardize)
+    fit_cells = timed(fits, their_fault)
+    if case.dtype == "float32":
+        model, some = pca.model_, table[: min(len(rows), 1000)]
+        z = (some.astype(float) - model.mean) / model.scale
+        fault = fault or checks.float32_scores(z, model.components, pca, pca.transform(some))
+        if not (ours_only or their_fault):
+            some = StandardScaler().fit(table).transform(some) if case.standardize else some
+            z, found = some.astype(float) - default.mean_, default.transform(some)
+            their_fault = checks.float32_scores(z, default.components_, default, found)
+    cells = [*fit_cells, f"{len(rows):,}", *timed(transforms, their_fault)]
+    return [str(case), *cells, report.verdict(fault)], fault, their_fault
+
+
+def timed(best: dict[str, float], their_fault: str | None) -> tuple[str, str]:
+    """Our time, and the default's over it."""
+    if "default" not in best:
+        return report.duration(best[OURS]), ""
     ratio = best["default"] / best[OURS]
-    ratio_cell = report.marked(f"{report.figure(ratio)}×", ratio >= 1 or their_fault is not None)
-    cells += [report.duration(best["default"]), ratio_cell, report.verdict(fault)]
-    return cells, fault, their_fault
+    is_met = ratio >= 1 or their_fault is not None
+    return report.duration(best[OURS]), report.marked(f"{report.figure(ratio)}×", is_met)
 
 
 def run(options: Namespace) -> bool:
+    warnings.filterwarnings("ignore", "X (does not have valid|has) feature names")
     rng = np.random.default_rng(options.seed)
     cases = [draw(rng) for _ in range(N_CASES)]
-    titles = ["`fit`", "Time", "scikit-learn's default", "Ratio", "Answer"]
+    titles = ["Table", "`fit`", "Ratio", "Rows", "`transform`", "Ratio", "Answer"]
     report.header(*titles)
     apart, right = [], True
     for case in cases:

@@ -34,6 +34,8 @@ def turn_to_start(factor: "Cholesky") -> bool:
     T = own.Tridiagonal(rank, longest, _NEGLIGIBLE * shortest)
     _each_strip(partial(own.fill_with_dots, T, X), rank, rank**2 * (size - rank * 2 / 3))
     _reduce(T)
+    if T.n_coupled <= 2:  # one eigenvalue stands out of a tie, and a single sweep will find it
+        return False
     V = _guess_vectors(T, _guess_values(T, T.n_coupled), rank)
     if not _make_orthonormal(V):
         return False
@@ -49,11 +51,16 @@ class Guesses:
         self._T = T = kernels.jacobi.Tridiagonal(len(matrix), matrix.diagonal().max(), 0.0)
         T.fill(matrix)
         _reduce(T)
-        self._scaled = _guess_values(T, T.size)
-        self.values = self._scaled / T.scale  # all of them, descending
+        self._scaled = np.empty(0)
+
+    def values(self, count: int) -> Floats:
+        """The largest, in descending order."""
+        if len(self._scaled) < count:
+            self._scaled = _guess_values(self._T, count)
+        return self._scaled[:count] / self._T.scale
 
     def vectors(self, count: int) -> Floats | None:
-        """Orthonormal columns, or None."""
+        """Orthonormal columns for the first `values`, or None."""
         V = _guess_vectors(self._T, self._scaled, count)
         if not _make_orthonormal(V):
             return None

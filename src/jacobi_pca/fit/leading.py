@@ -32,7 +32,7 @@ def leading(side: Side, G: Floats | None, pace: Pace, count: int) -> Outcome:
     """The first `count` eigenpairs, and what is known of the others. G is the matrix, if formed."""
     is_rough, is_formed, random = side.data.A.is_rough, G is not None, np.random.default_rng(_SEED)
     iteration = Iteration(pace, ROUGH if is_rough else PLAIN, random)
-    multiply = side.times if G is None else DenseProducts(G).times
+    multiply = side.times if G is None else _product_with(G, is_rough)
     values, axes, n_steps = np.empty(0), np.empty((0, side.size)), 0
     is_doubled = is_exhausted = False
     while len(values) < count:
@@ -70,6 +70,15 @@ def leading(side: Side, G: Floats | None, pace: Pace, count: int) -> Outcome:
     assert isinstance(stage, Stage)
     order = np.argsort(-values, kind="stable")
     return _with_rest(side, is_formed, Spectrum(values[order], axes[order]), stage, random)
+
+
+def _product_with(G: Floats, is_rough: bool) -> Callable[[Floats], Floats]:
+    """Reading G sets the pace, so a rough one is read as float32, scaled to be in range."""
+    if not is_rough:
+        return DenseProducts(G).times
+    scale, single = G.diagonal().max(), np.empty(G.shape, np.float32)
+    products = DenseProducts(np.divide(G, scale, out=single, casting="unsafe"), float32_lanes=True)
+    return lambda V: scale * products.times(V)
 
 
 def plain_floor(side: Side, is_formed: bool, reach: float) -> float:

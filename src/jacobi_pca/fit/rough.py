@@ -26,14 +26,14 @@ def holds_up(problem: Problem, spectrum: Spectrum) -> bool:
     image = data.A.in_float64().scatter_times(np.einsum("kj,kc->jc", axes, weights / deviations))
     outside, inside = project_out(axes, image.T)
     # Within the axes, this is the scores' correlation matrix less the identity, times the weights.
-    correlation_error = np.sqrt(row_squares(inside / deviations - weights).max())
+    correlation_errors = np.sqrt(row_squares(inside / deviations - weights))
     residual = np.sqrt(row_squares(outside).sum() / values[-1])
-    if not correlation_error + residual <= TOLERANCE:
+    if not correlation_errors.max() + residual <= TOLERANCE:
         return False
     if len(values) == problem.max_rank:
         return True
     trace = data.diagonal.sum()
-    spare = REST_TOLERANCE * rest - correlation_error * trace
+    spare = REST_TOLERANCE * rest - (correlation_errors * values).sum()
     if spare >= _TRACE_ERROR * trace:
         return True
     # The rest is too small a part of the trace for that bound, so the trace is measured.

@@ -6,7 +6,7 @@ that their span holds (Rayleigh and Ritz). The residual GV - VH measures what th
 
 import numpy as np
 
-from ..arrays import UNIT_ROUNDOFF, Floats
+from ..arrays import UNIT_ROUNDOFF, Floats, row_squares
 from ..eigen import decompose_semidefinite
 from ..eigen.start import GUESS_ERROR, Guesses
 from ..native.dense import matmul
@@ -24,13 +24,13 @@ def some_axes(side: Side, G: Floats, job: Job) -> Outcome:
     least_ratio, diagonal = UNIT_ROUNDOFF / TOLERANCE, np.sort(G.diagonal())
     if not job.share and diagonal[-min(job.n_wanted, len(G))] < least_ratio * diagonal[-1]:
         return failure
-    guesses = Guesses(G)
-    all_values = guesses.values
-    count = job.n_wanted
+    guesses, count = Guesses(G), job.n_wanted
     if job.share:  # one more than the guesses ask for, if they leave it open
-        count = Spectrum(all_values, G).count_for(job.share * (1 + 2 * GUESS_ERROR))
-    floor = max(plain_floor(side, True, np.inf), least_ratio * all_values[0])
-    if count >= len(G) or not all_values[count - 1] > floor:
+        count = Spectrum(guesses.values(len(G)), G).count_for(job.share * (1 + 2 * GUESS_ERROR))
+    if count >= len(G):
+        return failure
+    guessed = guesses.values(count)
+    if not guessed[-1] > max(plain_floor(side, True, np.inf), least_ratio * guessed[0]):
         return failure
     if (V := guesses.vectors(count)) is None:
         return failure
@@ -39,7 +39,7 @@ def some_axes(side: Side, G: Floats, job: Job) -> Outcome:
     H = matmul(V.T, image)
     values, turn = decompose_semidefinite(H)
     # A small residual shows an eigenvalue. Bisection, which counts them, shows that it is the one.
-    if not (np.abs(values - all_values[:count]) <= GUESS_ERROR * values).all():
+    if not (np.abs(values - guessed) <= GUESS_ERROR * values).all():
         return failure
     if not (
         _are_small(image - V * H.diagonal(), values, turn)  # which is cheaper, and no smaller
@@ -50,7 +50,7 @@ def some_axes(side: Side, G: Floats, job: Job) -> Outcome:
     rest = rest_of_trace(side, True, spectrum)
     if rest is None or not is_settled_in_matrix(side, spectrum):
         return failure
-    return spectrum.with_rest(rest, float(np.square(all_values[count:] / rest).sum()))
+    return spectrum.with_rest(rest, _concentration(G, guesses, values, rest))
 
 
 def _are_small(residuals: Floats, values: Floats, turn: Floats) -> bool:
@@ -60,3 +60,12 @@ def _are_small(residuals: Floats, values: Floats, turn: Floats) -> bool:
     return bool(
         (np.einsum("ij,j->i", np.abs(turn), lengths) <= TOLERANCE * values / values[0]).all()
     )
+
+
+def _concentration(G: Floats, guesses: Guesses, values: Floats, rest: float) -> float:
+    """Σ (λ / rest)² over the other eigenvalues: ‖G‖² less these, unless half the digits cancel."""
+    total = float(row_squares(G / rest).sum())
+    others = total - float(np.square(values / rest).sum())
+    if others > GUESS_ERROR * total:
+        return others
+    return float(np.square(guesses.values(len(G))[len(values) :] / rest).sum())

@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Doubled, Floats, Indices, Numbers, RoundedTable
-from .sizes import DOUBLED_COST, FAN_IN, LONGEST_TASK, NARROW, READ_COST, WIDEST_STRIP
+from .sizes import (
+    DOUBLED_COST,
+    FAN_IN,
+    LONGEST_TASK,
+    NARROW,
+    READ_COST,
+    STRIP_OF_WIDE,
+    WIDEST_STRIP,
+)
 from .threads import run, run_and_merge, split
 from .variants import kernels
 
@@ -55,7 +63,7 @@ def tasks_for(depth: int, width: int, work: float) -> tuple[list[Range], list[Ra
     """Ranges of the summed index, and strips of the result, for a product that takes `work`."""
     if width <= WIDEST_STRIP:
         return split(depth, work, max(256, 2 * width), LONGEST_TASK), [(0, width)]
-    step = WIDEST_STRIP // 2 if depth * width > 2**20 else WIDEST_STRIP * 4
+    step = STRIP_OF_WIDE if depth * width > 2**20 else WIDEST_STRIP * 4
     strips = [(start, min(start + step, width)) for start in range(0, width, step)]
     return split(depth, work / len(strips), 8192, LONGEST_TASK), strips
 
@@ -171,10 +179,10 @@ class DenseProducts:
             tasks = split(self.n_rows, work, shortest=min(32 * count + 1, 256)), [(0, width)]
         else:  # the sums would be a large part of each such task
             tasks = [(0, self.n_rows)], split(width, work, shortest=max(128, 2**15 // (count + 1)))
+        own = self._kernels
+        multiply = own.narrow_transposed_times if count <= NARROW else own.transposed_times
         (total,) = sum_over_tasks(
-            lambda rows, strip: (self._kernels.transposed_times(self._source, Y, *rows, *strip),),
-            *tasks,
-            width,
+            lambda rows, strip: (multiply(self._source, Y, *rows, *strip),), *tasks, width
         )
         return total
 

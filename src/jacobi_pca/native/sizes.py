@@ -26,6 +26,7 @@ LONGEST_TASK, FAN_IN = 2**16, 64
 
 # Products
 WIDEST_STRIP = 1024  # rows of a result that one task sums
+STRIP_OF_WIDE = 384  # and so many of a wider result, which the tile takes as one slab
 NARROW = 16  # up to so many vectors are multiplied along the rows of A
 LARGE_FACTOR = 2**14  # entries of a factor, from which it matters which one is repacked
 COMPLETION_BATCH = 32  # unit vectors that are orthogonalized at once
