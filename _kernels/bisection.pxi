@@ -33,10 +33,10 @@ def bisect(Tridiagonal T, double[::1] values, Py_ssize_t index):
     cdef Py_ssize_t i, k, _
     require(0 <= index * STRIP < values.shape[0] <= T.n_coupled)
     with nogil:
-        for i in range(T.n_coupled):  # Gershgorin's bound, and a size under which rounding rules
+        for i in range(T.n_coupled):  # no eigenvalue is over 2 × largest (Gershgorin)
             largest = max(largest, fabs(T.diagonal[i]) + 2 * fabs(T.beside[i]))
             least = min(least, fabs(T.diagonal[i]))
-        least = max(least * UNIT_ROUNDOFF, LEAST_SQUARE)
+        least = max(least * UNIT_ROUNDOFF, LEAST_SQUARE)  # under this, all is rounding
         for i in range(STRIP):
             as_numbers(places)[i] = index * STRIP + i
             as_numbers(middle)[i] = 0

@@ -9,7 +9,7 @@ from simd cimport splat, vabs, vec, vmax
 
 
 cdef enum:
-    MAX_PASSES = 6  # over a strip; one that is not the last parts its columns by 2²² more
+    MAX_PASSES = 6  # over a strip: each divides its condition number by up to 2²²
     N_PROBES = 8
 
 

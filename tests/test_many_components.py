@@ -149,6 +149,22 @@ def test_scores_that_float32_cannot_hold_are_found_in_float64(rng, trait, n_rows
     assert_scores_keep_promise(PCA(100, whiten=True).fit(X), X[:n_rows])
 
 
+def test_a_contrast_under_a_common_factor_keeps_its_digits(rng):
+    """Its partial sums grow in step over half the columns, and only then cancel."""
+    contrast = np.repeat([1, -1], 128)
+    axes = np.linalg.qr(np.c_[np.ones(256), contrast, rng.standard_normal((256, 18))])[0]
+    scores = rng.standard_normal((3000, 20)) * np.r_[16, 0.25, np.full(18, 0.17)]
+    X = (scores @ axes.T).astype(np.float32)
+    assert_scores_keep_promise(PCA(20).fit(X), X)
+
+
+def test_a_few_whitened_rows_near_the_top_of_the_range(rng):
+    pca = PCA(100, whiten=True).fit(rng.standard_normal((400, 300)) * 1e306)
+    rows = np.sign(pca.components_[:1]) * 5e307
+    expected = (rows - pca.mean_) / 1e306 @ pca.components_.T / (pca.model_.deviations / 1e306)
+    assert_allclose(pca.transform(rows), expected, atol=1e-9)
+
+
 @pytest.mark.parametrize("n_rows", [1, 300])
 def test_edits_reach_float32_scores_at_once(rng, n_rows):
     X = embeddings(rng, 300, 200)
@@ -167,7 +183,7 @@ def test_edits_reach_float32_scores_at_once(rng, n_rows):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_rows_that_are_not_finite_are_refused(rng, dtype, n_rows):
     X = embeddings(rng, 300, 200).astype(dtype)
-    pca = PCA(100).fit(X)
+    pca = PCA(100, whiten=True).fit(X)
     for method, table in [(pca.transform, X), (pca.inverse_transform, pca.transform(X))]:
         table[1, -1] = np.nan
         with pytest.raises(ValueError, match="NaN"):

@@ -4,35 +4,41 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..arrays import FLOAT32_ROUNDOFF
+from ..native.dense import DenseProducts, matmul
 from . import Model
 
-_TOLERANCE = 5e-6  # of a score's deviation: half of the promise
+# The root mean square of a score's error, over its deviation. Five times this is the promise.
+_TOLERANCE = 2e-6
+_N_PROBES = 32  # rows, which give that mean to within an eighth
 _RANGE = 2.0**40  # a product of three numbers within it is still a normal float32
-# The rounding of a row, of an axis, and √h for the h = 128 additions that are made in float32
-_ROUNDINGS = 2 + 128**0.5
+_FEWEST_ENTRIES = 2**11  # smaller axes are applied in float64 as fast as the rows can be read
 
 _verdicts: "WeakKeyDictionary[Model, bool]" = WeakKeyDictionary()
 
 
 def suits_float32_axes(model: Model) -> bool:
     """Worked out once for each model, as it reads all the axes."""
+    if model.components.size < _FEWEST_ENTRIES:
+        return False
     if (verdict := _verdicts.get(model)) is None:
         verdict = _verdicts[model] = _is_in_range(model) and _cancels_little(model)
     return verdict
 
 
 def _is_in_range(model: Model) -> bool:
-    sizes = np.concatenate([model.column_deviations, model.deviations])
-    return bool(
-        max(sizes.max(), np.abs(model.mean).max()) < _RANGE
-        and (sizes[sizes > 0] > 1 / _RANGE).all()
-    )
+    spreads = model.column_deviations
+    sizes = np.concatenate([spreads[spreads > 0], model.deviations])
+    return bool(sizes.min() > 1 / _RANGE and max(sizes.max(), np.abs(model.mean).max()) < _RANGE)
 
 
 def _cancels_little(model: Model) -> bool:
-    """The score z·v is a sum of terms zₗvₗ, and errs by some roundings of √Σ(zₗvₗ)²."""
-    axes, variances = model.components, np.square(model.column_deviations / model.scale)
-    uncancelled = np.sqrt(np.einsum("ij,ij,j->i", axes, axes, variances))
-    errors = _ROUNDINGS * FLOAT32_ROUNDOFF * uncancelled
-    return bool((errors < _TOLERANCE * model.deviations).all())
+    """Measure the error, on rows that are drawn from the model and so have known scores.
+
+    It comes of large components that cancel within a small one's sum. Those that the model left
+    out are smaller than any that it kept, so they can add only a few roundings.
+    """
+    axes, deviations = model.components, model.deviations[:, None]
+    scores = np.random.default_rng(0).standard_normal((len(axes), _N_PROBES)) * deviations
+    rows = matmul(axes.T, scores)
+    found = DenseProducts(axes, float32_lanes=True).times(rows)
+    return bool(np.square((found - scores) / deviations).mean(axis=1).max() < _TOLERANCE**2)

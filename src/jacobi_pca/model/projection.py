@@ -32,13 +32,12 @@ def project(
     rows = DenseProducts(X, transform, float32_lanes=in_float32)
     if _are_few(len(scores), axes):
         flipped = np.empty(scores.shape[::-1])
-        is_finite = DenseProducts(axes, float32_lanes=in_float32).times_into(rows.rows().T, flipped)
-        is_finite = is_finite and bool(np.isfinite(flipped[0]).all())
-        with np.errstate(over="ignore", invalid="ignore"):
-            scores[:] = divided(flipped, divisors).T
-    else:
-        is_finite = len(axes) > 0 and rows.times_into(divided(axes, divisors).T, scores)
-    if not is_finite:
+        DenseProducts(axes, float32_lanes=in_float32).times_into(rows.rows().T, flipped)
+        if np.isfinite(flipped).all():
+            with np.errstate(over="ignore"):
+                scores[:] = divided(flipped, divisors).T
+            return
+    if not (len(axes) and rows.times_into(divided(axes, divisors).T, scores)):
         refuse_non_finite(X)
         if in_float32:  # a row so far out that its sums overflowed
             project(X, transform, divided(axes, None), divisors, column_deviations, scores)
@@ -78,18 +77,16 @@ def reconstruct(
     rows = np.empty((len(scores), axes.shape[1]), dtype)
     in_float32 = axes.dtype == scores.dtype == np.float32
     if _are_few(len(scores), axes):
-        factor = np.multiply(scores, 1.0 if lengths is None else lengths, dtype=np.float64)
-        found = DenseProducts(axes, float32_lanes=in_float32).transposed_times(factor.T).T
         with np.errstate(over="ignore", invalid="ignore"):
+            factor = np.multiply(scores, 1.0 if lengths is None else lengths, dtype=np.float64)
+            found = DenseProducts(axes, float32_lanes=in_float32).transposed_times(factor.T).T
             rows[:] = (found * scale + mean.remainder) + mean.rounded
-        is_finite = bool(np.isfinite(found).all())
-    else:
-        factor = axes * scale
-        if lengths is not None:
-            factor *= lengths[:, None]
-        products = DenseProducts(scores, float32_lanes=in_float32)
-        is_finite = products.times_into(factor, rows, np.array(mean))
-    if not is_finite:
+        if np.isfinite(found).all():
+            return rows
+    factor = axes * scale
+    if lengths is not None:
+        factor *= lengths[:, None]
+    if not DenseProducts(scores, float32_lanes=in_float32).times_into(factor, rows, np.array(mean)):
         refuse_non_finite(scores)
         if in_float32:
             return reconstruct(scores, divided(axes, None), lengths, scale, mean, dtype)
