@@ -39,7 +39,7 @@ def fit_leading(pca, X, operator, block=4, sample_weight=None):
         else:
             in_doubt = plan.on_data(job.side, pacing, after=frozenset([Reason.IN_DOUBT]))
             attempts = [plan.on_matrix(job.side, pacing), *in_doubt]
-        rough = plan.in_float32(attempts) if job.samples.can_be_rough and not job.share else []
+        rough = plan.in_float32(attempts) if job.samples.can_be_rough else []
         return [*rough, *attempts, *plan.whole_plan(job)]
 
     (_, outcome), *_ = fit_by(planner, pca, X, sample_weight)

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import scipy.sparse
-import sklearn.decomposition
 from forcing import OPERATORS, fit_leading
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import generator, ordinary, with_spectrum
@@ -49,15 +48,6 @@ def test_a_variance_repeated_more_often_than_the_block_size(rng, k, spread, shap
     repeated = 2 + spread * rng.random(40)
     X = with_spectrum(rng, *shape, [3, *repeated, *np.linspace(1.5, 0.1, 200)])
     pca = fit_leading(PCA(k), X, operator)
-    assert_leads(pca, X)
-
-
-@tall_and_wide
-@pytest.mark.parametrize("share", [0.01, 0.5, 0.9])
-def test_a_fraction_of_the_variance(rng, share, shape):
-    X = with_spectrum(rng, *shape, np.arange(1, 250) ** -1.0)
-    pca = fit_leading(PCA(share), X, "scatter")
-    assert pca.n_components_ == sklearn.decomposition.PCA(share).fit(X).n_components_
     assert_leads(pca, X)
 
 

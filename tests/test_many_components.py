@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import sklearn.decomposition
 from forcing import fit_by
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import generator, hard, with_spectrum
@@ -38,11 +39,11 @@ def lapack_variances(X):
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("shape", [(200, 40), (40, 200)])
-@pytest.mark.parametrize("k", [1, 25, 0.8])
+@pytest.mark.parametrize("k", [1, 25, 0.01, 0.5, 0.9])
 def test_only_the_axes_that_are_wanted(rng, dtype, shape, k):
     X, pca = embeddings(rng, *shape).astype(dtype), PCA(k)
     ((_, spectrum),) = fit_by(some_axes_first, pca, X)
-    assert len(spectrum.values) == pca.n_components_
+    assert len(spectrum.values) == sklearn.decomposition.PCA(k).fit(X).n_components_
     assert_keeps_promise(pca, X)
     rest = lapack_variances(X)[pca.n_components_ :]
     assert pca.model_.residual_dof == pytest.approx(rest.sum() ** 2 / (rest**2).sum(), rel=1e-4)

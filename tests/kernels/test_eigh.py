@@ -119,7 +119,6 @@ def test_bad_matrices_are_refused_by_name(size):
 @pytest.mark.parametrize("size", [6, 40])
 def test_failure_to_converge_is_an_error(size, monkeypatch):
     monkeypatch.setattr(one_sided, "MAX_SWEEPS", 1)
-    monkeypatch.setattr(one_sided, "turn_to_start", lambda factor: False)
     with pytest.raises(np.linalg.LinAlgError, match="did not converge"):
         eigh(CATALOGUE["random"](size))
 

@@ -42,7 +42,7 @@ def graded(rng, size, bits):
 
 @pytest.mark.parametrize("name", SPECTRA)
 def test_spectra_around_the_edges_of_strips(rng, name):
-    for size in (STARTED_RANK, 47, 48, 49, 73, 150):
+    for size in (STARTED_RANK - 1, STARTED_RANK, 49, 71, 73, 150):
         A = with_values(rng, name, size)
         check_decomposition(A, *eigh(A))
 
@@ -83,11 +83,11 @@ def test_a_useless_start_changes_no_answer(rng, monkeypatch, name):
         return as_strips(USELESS[name](rng, count))
 
     monkeypatch.setattr(start, "_guess_vectors", guess)
-    X, exact = graded(rng, 40, 10)
+    X, exact = graded(rng, 50, 4)
     assert_allclose(eigh(X.T @ X)[0][::-1], exact, rtol=1e-13)
     A = with_values(rng, "slow", 60)
     check_decomposition(A, *eigh(A))
-    assert given_sizes == [40, 60]
+    assert given_sizes == [50, 60]
 
 
 @pytest.mark.parametrize("bits", [5, 30, 90])

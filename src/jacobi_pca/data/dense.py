@@ -14,7 +14,7 @@ from .samples import Conventions, Samples
 from .transform import ColumnTransform
 
 
-def narrow_cost(count: int, rates: Rates = (6.7, 23)) -> float:
+def narrow_cost(count: int, rates: Rates = (5.8, 17)) -> float:
     """Of AᵀAV with so many vectors, for each entry of A."""
     return weighted(rates, count, 1)
 

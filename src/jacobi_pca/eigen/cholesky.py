@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats, row_squares
+from ..arrays import Floats
 from ..native import kernels
 
 if TYPE_CHECKING:
@@ -32,18 +32,3 @@ def rows_of(factor: "Cholesky") -> Floats:
 def is_above(matrix: Floats, floor: float) -> bool:
     """Whether every eigenvalue is above the floor: only a definite matrix has a whole factor."""
     return factorize(matrix, np.full(len(matrix), -floor)).rank == len(matrix)
-
-
-def count_enough(matrix: Floats, share: float) -> int:
-    """A number of eigenvalues that are sure to hold more than this share of the trace.
-
-    No k rows of a factor R hold more of it than the k largest eigenvalues do (Ky Fan, 1949).
-    """
-    held = row_squares(rows_of(factorize(matrix))).cumsum()
-    return int(held.searchsorted((share + 1e-9) * held[-1])) + 1
-
-
-def fewest_for(matrix: Floats, share: float) -> int:
-    """Fewer eigenvalues cannot hold this share, since k of them add up to √(k Σλ²) at most."""
-    in_shares = matrix / matrix.trace()
-    return int(share**2 / row_squares(in_shares).sum())

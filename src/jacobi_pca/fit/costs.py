@@ -45,21 +45,21 @@ class Pace(NamedTuple):
 Pacing: TypeAlias = Callable[[int, int], Pace | None]
 
 
-def jacobi(size: int, rates: Rates = (8, 4400)) -> float:
+def jacobi(size: int, rates: Rates = (7.5, 4000)) -> float:
     """Solving for all the pairs of a square matrix."""
     return weighted(rates, size**3, size**2)
 
 
-def some_axes(size: int, k: int, rates: Rates = (3.5, 1200, 4.5, 17, 2.3e7)) -> float:
+def some_axes(size: int, k: int, rates: Rates = (3.2, 1100, 3, 20, 1.5e7)) -> float:
     """Solving for its first k."""
     return weighted(rates, size**3, size**2, size**2 * k, size * k**2, 1)
 
 
-def matrix_product(size: int, block: int, rates: Rates = (3.6, 17)) -> float:
+def matrix_product(size: int, block: int, rates: Rates = (3, 13)) -> float:
     return weighted(rates, size**2 * block, size**2)
 
 
-def step_upkeep(size: int, k: int, block: int, rates: Rates = (22, 35, 8e6)) -> float:
+def step_upkeep(size: int, k: int, block: int, rates: Rates = (17, 40, 7e6)) -> float:
     """What a step of the iteration does besides its product: orthogonalising, and calls."""
     return weighted(rates, size * block * basis_capacity(k, block), size * block**2, 1)
 

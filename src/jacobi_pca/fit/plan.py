@@ -89,11 +89,8 @@ def check_size(samples: Samples, count: int) -> None:
 
 def _shortcuts(job: Job, is_rough: bool) -> list[Attempt]:
     """The attempts that find only the leading pairs: an iteration for a few, a start for more."""
-    size, plan = _size(job), []
-    if costs.suits_iteration(size, job.n_wanted):
-        plan += _iterations(job, is_rough)
-    elif job.share and costs.suits_iteration(size, routes.FEW):
-        plan.append(on_matrix(job.side, costs.pace_on_matrix))
+    size = _size(job)
+    plan = _iterations(job, is_rough) if costs.suits_iteration(size, job.n_wanted) else []
     if size <= SIZE_LIMIT and costs.suits_some_axes(size, job.n_wanted, job.share):
         plan.append(on_some_axes(job.side))
     return plan

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..arrays import Floats
 from ..eigen import decompose_semidefinite
-from ..eigen.cholesky import count_enough, fewest_for
 from . import costs
 from .attempts import IN_DOUBT, TOO_ROUGH, TOO_SLOW, Attempt, Outcome, Problem, Reason, Stop
 from .bounds import scatter_error
@@ -18,8 +17,6 @@ from .sides import ColumnSide, RowSide, Side
 from .some_axes import some_axes
 from .spectrum import Spectrum
 from .wide_refinement import refine_wide
-
-FEW = 16  # if iteration would not pay even for so few components, a share is not worth counting
 
 
 def jacobi_on_columns(problem: Problem, attempt: Attempt) -> Outcome:
@@ -75,19 +72,16 @@ def jacobi_on_rough_matrix(problem: Problem, attempt: Attempt) -> Outcome:
 
 def lanczos_on_data(problem: Problem, attempt: Attempt) -> Outcome:
     """The leading pairs, by an iteration whose every step reads the data."""
-    return _iterate(problem, attempt, problem.job.n_wanted, None)
+    return _iterate(problem, attempt, None)
 
 
 def lanczos_on_matrix(problem: Problem, attempt: Attempt) -> Outcome:
-    """The same, by steps that read only the square matrix. That tells how many a share takes."""
-    G, job = _matrix(problem), problem.job
-    if job.share and _pace(attempt, len(G), max(FEW, fewest_for(G, job.share))) is None:
-        return TOO_SLOW
-    return _iterate(problem, attempt, count_enough(G, job.share) if job.share else job.n_wanted, G)
+    """The same, by steps that read only the square matrix."""
+    return _iterate(problem, attempt, _matrix(problem))
 
 
-def _iterate(problem: Problem, attempt: Attempt, count: int, G: Floats | None) -> Outcome:
-    side = attempt.side(problem.data)
+def _iterate(problem: Problem, attempt: Attempt, G: Floats | None) -> Outcome:
+    side, count = attempt.side(problem.data), problem.job.n_wanted
     if (pace := _pace(attempt, side.size, count)) is None:
         return TOO_SLOW
     return _with_axes(problem, side, leading(side, G, pace, count))

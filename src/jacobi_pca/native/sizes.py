@@ -34,5 +34,5 @@ COMPLETION_BATCH = 32  # unit vectors that are orthogonalized at once
 # Jacobi's method. The two-sided kernel solves a matrix in each lane, so it suits stacks for longer.
 TWO_SIDED_ALONE, TWO_SIDED_IN_STACKS = 8, 24  # the largest matrices that it takes
 THREADED_RANK = 208  # from so many columns, the one-sided method shares a sweep among threads
-STARTED_RANK = 32  # from so many columns, it is given a start
+STARTED_RANK = 48  # from so many columns, it is given a start
 ASSISTED_SIZE = 320  # from this size, a second thread helps to reduce a matrix for that start
