@@ -145,11 +145,18 @@ def times(
             for i in range(n_rows):
                 score = &scores[i * scores_width]
                 finite &= score[0] - score[0] == 0
-                if has_offset:
-                    for j in range(V.n_columns):
-                        score[j] = (score[j] + offset[1, j]) + offset[0, j]
+            for i in range(n_rows if has_offset else 0):
+                score = &scores[i * scores_width]
                 for j in range(V.n_columns):
-                    out[row + i, j] = <floating>score[j]
+                    score[j] = (score[j] + offset[1, j]) + offset[0, j]
+            if V.n_columns < LANES:  # a loop along so short a row would be all overhead
+                for j in range(V.n_columns):
+                    for i in range(n_rows):
+                        out[row + i, j] = <floating>scores[i * scores_width + j]
+            else:
+                for i in range(n_rows):
+                    for j in range(V.n_columns):
+                        out[row + i, j] = <floating>scores[i * scores_width + j]
             memset(scores, 0, block.height * scores_width * sizeof(double))
             row += height
     return finite
@@ -176,6 +183,31 @@ def transposed_times(
             )
             row += height
     return result.array.T
+
+
+def score_products(Source A, Panels V, Py_ssize_t row, Py_ssize_t end):
+    """With B = A[row:end] and Y = BV: BᵀY, the upper triangle of YᵀY, and Σ y √w."""
+    cdef Py_ssize_t count = V.n_columns, height = min(end - row, PANEL_DEPTH), i, c
+    cdef Block block = Block(height, A.n_columns), factor = Block(height, count)
+    cdef Sums scores = Sums(block.height, count), image = Sums(count, A.n_columns)
+    cdef Sums products = Sums(count, count), totals = Sums(1, count)
+    require(V.n_rows == A.n_columns)
+    with nogil:
+        while row < end:
+            A.load(block, row, min(height, end - row), 0, A.n_columns)
+            memset(scores.numbers, 0, block.height * scores.width * sizeof(double))
+            multiply_add(block.left(), V.from_row(0), scores.numbers, scores.width,
+                         block.n_rows, count, A.n_columns, False, Lookahead(0, 0))
+            for i in range(block.n_rows):
+                for c in range(count):
+                    factor.numbers[i * factor.width + c] = scores.numbers[i * scores.width + c]
+                    totals.numbers[c] += A.weigh(row + i, scores.numbers[i * scores.width + c])
+            multiply_add(factor.left_transposed(), block.right(), image.numbers, image.width,
+                         count, A.n_columns, block.n_rows, False, Lookahead(0, 0))
+            multiply_add(factor.left_transposed(), factor.right(), products.numbers,
+                         products.width, count, count, block.n_rows, True, Lookahead(0, 0))
+            row += height
+    return image.array.T, products.array, totals.array
 
 
 def mirror(double[:, :] matrix):

@@ -41,11 +41,12 @@ def check_products(products, A, count, roots=1):
     assert_array_equal(products.times(V), A @ V)
     assert_array_equal(products.transposed_times(Y), A.T @ Y)
     assert_array_equal(products.scatter_times(V), A.T @ (A @ V))
-    image, gram, totals = products.score_products(V, count // 2)
-    assert_array_equal(totals, (A @ V * np.c_[roots]).sum(axis=0))
-    assert_array_equal(products.doubled_times(V), A @ V)
-    assert_array_equal(image, A.T @ (A @ V))
-    assert_array_equal(gram, (A @ V).T @ (A @ V))
+    for n_doubled in 0, count // 2:
+        image, gram, totals = products.score_products(V, n_doubled)
+        assert_array_equal(totals, (A @ V * np.c_[roots]).sum(axis=0))
+        assert_array_equal(products.doubled_times(V), A @ V)
+        assert_array_equal(image, A.T @ (A @ V))
+        assert_array_equal(gram, (A @ V).T @ (A @ V))
 
 
 @pytest.mark.parametrize("float32_lanes", [False, True])
@@ -83,7 +84,9 @@ def test_every_type_in_every_layout(layout):
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
 def test_a_few_vectors_against_floats_read_in_place(dtype):
     random = np.random.default_rng(4)
-    for d, count in product([1, 3, 4, 15, 16, 17, 95, 96, 97, 511, 1025, 2063], [1, 2, 3, 5, 6]):
+    for d, count in product(
+        [1, 3, 4, 15, 16, 17, 95, 96, 97, 511, 1025, 2063], [1, 2, 3, 5, 6, 17]
+    ):
         values = random.integers(0, 4, (random.choice(EDGES[:-1]), d))
         X = np.hstack([values, np.full((len(values), 5), np.nan)]).astype(dtype)[:, :d]
         shift, remainder, gain = random.integers(0, 3, (3, d))

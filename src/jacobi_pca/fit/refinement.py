@@ -51,7 +51,9 @@ def _suspects(
     """The axes to measure, and which of them need doubled precision. Those come last."""
     values, axes, _ = pairs
     doubts = bounds.scatter_error(side.depth, side.size) * bounds.uncancelled(axes, side.scales)
-    suspects = np.flatnonzero((doubts >= TOLERANCE * values) | ~pairs.is_settled | trusts_none)
+    # The look adds its own δλ to a trusted axis's doubt, so one that is only just settled is out.
+    is_close = doubts >= 0.8 * TOLERANCE * values
+    suspects = np.flatnonzero(is_close | ~pairs.is_settled | trusts_none)
     # Plain scores move λ by 2ν√λ, which may take up half the tolerance.
     noise = bounds.noise_level(axes[suspects], side.scales)
     is_doubled = 4 * noise > TOLERANCE * np.sqrt(values[suspects])
@@ -126,20 +128,20 @@ def _turn_small_angles(coupling: Floats, pairs: Estimates, suspects: Indices) ->
     This works in place, and returns the axes that are still coupled: usually just the suspects.
     """
     values, axes, doubts = pairs
-    gaps = values[:, None] - values[suspects]
-    magnitudes, lengths = np.abs(coupling), np.sqrt(values.clip(min=0))
-    is_small = magnitudes <= _SMALL_ANGLE * np.minimum(abs(gaps), values[:, None])
-    # Axis t takes in some of the suspect's scores, which may yet be tied to other suspects'.
-    is_small &= magnitudes * lengths[suspects] <= TOLERANCE / 4 * abs(gaps) * lengths[:, None]
-    is_free = np.logical_and.reduce(is_small, axis=1)
+    is_free = np.ones(len(values), dtype=bool)
     is_free[suspects] = False
-    angles = np.divide(
-        coupling, gaps, out=np.zeros_like(gaps), where=is_free[:, None] & (gaps != 0)
-    )
-    before = axes[suspects]
-    axes[suspects] -= DenseProducts(axes).transposed_times(angles).T
-    axes += matmul(angles, before)
-    correction = matmul(angles.T, coupling)
-    coupling[suspects] -= (correction + correction.T) / 2
-    doubts[suspects] += bounds.uncancelled(angles.T, doubts)
+    trusted, lengths = np.flatnonzero(is_free), np.sqrt(values.clip(min=0))
+    gaps, magnitudes = values[trusted, None] - values[suspects], np.abs(coupling[trusted])
+    is_small = magnitudes <= _SMALL_ANGLE * np.minimum(abs(gaps), values[trusted, None])
+    # Axis t takes in some of the suspect's scores, which may yet be tied to other suspects'.
+    is_small &= magnitudes * lengths[suspects] <= TOLERANCE / 4 * abs(gaps) * lengths[trusted, None]
+    is_free[trusted] = np.logical_and.reduce(is_small, axis=1)
+    if len(free := np.flatnonzero(is_free)):
+        gaps, links, turned = gaps[is_free[trusted]], coupling[free], axes[free]
+        angles = np.divide(links, gaps, out=np.zeros_like(gaps), where=gaps != 0)
+        axes[free] += matmul(angles, axes[suspects])
+        axes[suspects] -= DenseProducts(turned).transposed_times(angles).T
+        correction = matmul(angles.T, links)
+        coupling[suspects] -= (correction + correction.T) / 2
+        doubts[suspects] += bounds.uncancelled(angles.T, doubts[free])
     return np.flatnonzero(~is_free)

@@ -15,6 +15,7 @@ from .sizes import (
     LONGEST_TASK,
     NARROW,
     READ_COST,
+    ROW_COST,
     STRIP_OF_WIDE,
     WIDEST_STRIP,
 )
@@ -168,7 +169,7 @@ class DenseProducts:
                 return own.narrow_times(source, factor, rows[0], rows[1], out)
             return own.times(source, factor, rows[0], rows[1], out, offset)
 
-        ranges = split(self.n_rows, self._work(2 * count), shortest=64)
+        ranges = split(self.n_rows, self._work(2 * count) + ROW_COST * self.n_rows, shortest=64)
         return task(ranges[0]) if len(ranges) == 1 else all(run(task, ranges))
 
     def transposed_times(self, Y: Floats) -> Floats:
@@ -188,23 +189,37 @@ class DenseProducts:
 
     def scatter_times(self, V: Floats) -> Floats:
         """AᵀAV, in one reading of the data."""
-        return self._read_scores(self._kernels.Vectors(self._source, V, True), V.shape[1], 0)[0]
+        source, own = self._source, self._kernels
+        vectors = own.Vectors(source, V, True)
+        return self._read_scores(
+            lambda rows: own.scatter_times(source, vectors, rows[0], rows[1], False), V.shape[1], 0
+        )[0]
 
     def score_products(self, V: Floats, n_doubled: int) -> tuple[Floats, Floats, Floats]:
         """AᵀY, YᵀY and Σ y √w for Y = AV, whose last columns are found in doubled precision."""
-        vectors = self._kernels.Vectors(self._source, V, not self._is_weighted, n_doubled)
-        image, dots, totals = self._read_scores(vectors, V.shape[1], n_doubled, with_scores=True)
-        self._kernels.mirror(dots)
+        count, source, own = V.shape[1], self._source, self._kernels
+        is_narrow = count <= NARROW or n_doubled > 0
+        factor: Any = (
+            own.Vectors(source, V, not self._is_weighted, n_doubled) if is_narrow else own.Panels(V)
+        )
+
+        def task(rows: Range) -> tuple[Floats, ...]:
+            if is_narrow:
+                return own.scatter_times(source, factor, rows[0], rows[1], True)
+            return own.score_products(source, factor, rows[0], rows[1])
+
+        image, dots, totals = self._read_scores(task, count, n_doubled)
+        own.mirror(dots)
         return image, dots, totals[0]
 
     def _read_scores(
-        self, vectors: Any, count: int, n_doubled: int, with_scores: bool = False
+        self, task: Callable[[Range], tuple[Floats, ...]], count: int, n_doubled: int
     ) -> tuple[Floats, ...]:
         work = self._work(4 * count + DOUBLED_COST * n_doubled)
         # With a few vectors the memory sets the pace, and 16 threads use all that it gives.
         shortest = max(min(64 * count + 1, 512), self.n_rows // 16 if count <= 4 else 0)
         return sum_over_tasks(
-            lambda rows, _: self._kernels.scatter_times(self._source, vectors, *rows, with_scores),
+            lambda rows, _: task(rows),
             split(self.n_rows, work, shortest, LONGEST_TASK),
             [(0, self.n_columns)],
             self.n_columns,

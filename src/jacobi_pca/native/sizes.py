@@ -7,6 +7,7 @@ from operator import mul
 
 # Times, counted in the floating-point operations of a matrix product
 READ_COST = 24  # of reading a number from memory
+ROW_COST = 500  # of beginning and ending a row of scores
 DOUBLED_COST = 24  # of a multiply-add in doubled precision
 ENTRY_COST = 16  # of an operation on a sparse entry
 WAKING_COST = 5e6  # of waking a thread
