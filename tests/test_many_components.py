@@ -14,7 +14,7 @@ from structured import KINDS, structured
 from jacobi_pca import PCA
 from jacobi_pca.eigen import start
 from jacobi_pca.estimator import attributes
-from jacobi_pca.fit import plan
+from jacobi_pca.fit import plan, routes
 from jacobi_pca.fit.spectrum import Spectrum
 
 
@@ -106,6 +106,24 @@ def test_embeddings_stay_in_float32_lanes(rng, k):
     assert_allclose(pca.model_.variances, exact[:kept], rtol=1e-5)
     assert pca.noise_variance_ * (384 - kept) == pytest.approx(exact[kept:].sum(), rel=1e-4)
     assert_same_bits(PCA(k, n_threads=1).fit(X), pca)
+
+
+@pytest.mark.parametrize(("gap", "is_accepted"), [(0.3, True), (1e-7, False)])
+def test_a_residual_outside_the_axes_counts_in_full_only_at_a_tie(rng, gap, is_accepted):
+    deviations = np.sqrt(np.r_[np.linspace(3, 1, 30), 1 - gap, np.full(9, 0.01)])
+    X, pca = with_spectrum(rng, 300, 40, deviations).astype(np.float32), PCA(30)
+
+    def leaning(problem, attempt):
+        spectrum = routes.jacobi_on_rough_matrix(problem, attempt)
+        spectrum.axes[29] += 1.2e-5 * spectrum.axes[-1]
+        return spectrum
+
+    def planner(job):
+        first, *others = rough_first(job)
+        return [first._replace(route=leaning), *others]
+
+    assert (len(fit_by(planner, pca, X)) == 1) == is_accepted
+    assert_keeps_promise(pca, X)
 
 
 def test_float32_noise_past_the_rank_is_not_taken_for_nothing(rng):

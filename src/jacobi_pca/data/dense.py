@@ -14,7 +14,7 @@ from .samples import Conventions, Samples
 from .transform import ColumnTransform
 
 
-def narrow_cost(count: int, rates: Rates = (5.8, 17)) -> float:
+def narrow_cost(count: int, rates: Rates = (5.3, 11)) -> float:
     """Of AᵀAV with so many vectors, for each entry of A."""
     return weighted(rates, count, 1)
 
@@ -52,7 +52,7 @@ class DenseSamples(Samples):
     def product_cost(self, count: int, is_rough: bool) -> float:
         is_in_place = self.X.strides[1] == self.X.itemsize == (4 if is_rough else 8)
         per_element = narrow_cost(count) + (0 if is_in_place else READ_COST)
-        return self.X.size * per_element * (0.55 if is_rough else 1)
+        return self.X.size * per_element * (0.7 if is_rough else 1)
 
 
 class DenseOperator(Operator):

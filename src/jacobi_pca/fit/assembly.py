@@ -42,7 +42,7 @@ def _check_counts(samples: Samples) -> None:
 
 
 def _assemble(samples: Samples, moments: Moments, spectrum: Spectrum, k: int) -> Model:
-    values, axes, rest, residual_dof = spectrum
+    values, axes, rest, residual_dof, _ = spectrum
     rank, d = len(values), samples.n_features
     if rank == k and len(moments.varying) == d:
         components = axes.copy()

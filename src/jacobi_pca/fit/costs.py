@@ -16,6 +16,8 @@ LEAST_SIZE = 64  # a smaller one is solved whole, with no thought spent on it
 BLOCKS = (4, 8, 16)  # vectors in a step of the iteration
 PYTHON_STEP = 1.5e7  # the calls around a step, or around a look at the convergence
 SPARE_VECTORS = 96  # restarts stall unless the basis can hold a whole cluster of eigenvalues
+_ROUGH_STEPS = 0.8  # of the usual number: float32 data needs half the digits, and they come fast
+_FLAT_STEPS = 5  # times the usual number: pure noise takes about so many
 
 
 class Pace(NamedTuple):
@@ -45,21 +47,21 @@ class Pace(NamedTuple):
 Pacing: TypeAlias = Callable[[int, int], Pace | None]
 
 
-def jacobi(size: int, rates: Rates = (7.5, 4000)) -> float:
+def jacobi(size: int, rates: Rates = (7, 3400)) -> float:
     """Solving for all the pairs of a square matrix."""
     return weighted(rates, size**3, size**2)
 
 
-def some_axes(size: int, k: int, rates: Rates = (3.2, 1100, 3, 20, 1.5e7)) -> float:
+def some_axes(size: int, k: int, rates: Rates = (2.3, 950, 3, 17, 1.3e7)) -> float:
     """Solving for its first k."""
     return weighted(rates, size**3, size**2, size**2 * k, size * k**2, 1)
 
 
-def matrix_product(size: int, block: int, rates: Rates = (3, 13)) -> float:
+def matrix_product(size: int, block: int, rates: Rates = (2.5, 10)) -> float:
     return weighted(rates, size**2 * block, size**2)
 
 
-def step_upkeep(size: int, k: int, block: int, rates: Rates = (17, 40, 7e6)) -> float:
+def step_upkeep(size: int, k: int, block: int, rates: Rates = (16, 36, 6e6)) -> float:
     """What a step of the iteration does besides its product: orthogonalising, and calls."""
     return weighted(rates, size * block * basis_capacity(k, block), size * block**2, 1)
 
@@ -123,6 +125,8 @@ def pace_on_data(
 ) -> Pace:
     """Go on until the square matrix would have paid for itself, by cheaper steps or by Jacobi."""
     pace = _cheapest(lambda block: samples.product_cost(block, is_rough), size, count)
+    if is_rough:
+        pace = pace._replace(expected_steps=_ROUGH_STEPS * pace.expected_steps)
     forming = samples.forming_cost(of_rows, is_rough)
     saving = samples.product_cost(pace.block, is_rough) - matrix_product(size, pace.block)
     by_steps = forming / saving if saving > 0 else inf
@@ -144,11 +148,12 @@ def steps_until_next_look(
             steps_left = log(excess) / log(was / excess) * (now - earlier)
         # Lanczos speeds up as it goes, so this is about twice too many. And another route would
         # have to begin again.
-        is_hopeless = min(steps_left, 12 * now) > 2 * (pace.budget + now)
+        at_worst = max(2 * (_FLAT_STEPS * pace.expected_steps - now), now)
+        is_hopeless = min(steps_left, at_worst) > 2 * (pace.budget + now)
         if steps_before + now > 2 * pace.budget or (len(history) > 2 and is_hopeless):
             return None
     if 4 * (jacobi(size) + PYTHON_STEP) < pace.step_cost:
-        return 1
+        return max(1, int(min(steps_left, now) / 8))
     return max(1, int(0.8 * min(steps_left, now) + 0.5))
 
 

@@ -1,5 +1,7 @@
 """Checking a result that came of float32 products, by one reading of the data in float64."""
 
+from math import hypot
+
 import numpy as np
 
 from ..arrays import FLOAT32_ROUNDOFF, row_squares
@@ -14,12 +16,12 @@ _TRACE_ERROR = 64 * FLOAT32_ROUNDOFF
 
 
 def holds_up(problem: Problem, spectrum: Spectrum) -> bool:
-    """Whether each residual Gv - λv is within the tolerance of its λ, and the rest is right too.
+    """Whether the residuals Gv - λv put each λ within the tolerance, and the rest is right too.
 
     Two mixtures of the axes show all the residuals at once, as in Freivalds' check of a product.
     Each axis has weights of its own, (cos φ, sin φ), so that no two residuals can cancel.
     """
-    data, (values, axes, rest, _) = problem.data, spectrum
+    data, (values, axes, rest, _, next_value) = problem.data, spectrum
     angles = np.pi * np.arange(len(values)) / len(values)
     weights = np.column_stack([np.cos(angles), np.sin(angles)])
     deviations = np.sqrt(values)[:, None]
@@ -28,7 +30,11 @@ def holds_up(problem: Problem, spectrum: Spectrum) -> bool:
     # Within the axes, this is the scores' correlation matrix less the identity, times the weights.
     correlation_errors = np.sqrt(row_squares(inside / deviations - weights))
     residual = np.sqrt(row_squares(outside).sum() / values[-1])
-    if not correlation_errors.max() + residual <= TOLERANCE:
+    shift = _greatest_shift(residual, 1 - next_value / values[-1])
+    # The residuals add up as squares, so the second test holds each to the tolerance on average.
+    if not (
+        correlation_errors.max() + shift <= TOLERANCE and residual**2 <= TOLERANCE**2 * len(axes)
+    ):
         return False
     if len(values) == problem.max_rank:
         return True
@@ -38,3 +44,12 @@ def holds_up(problem: Problem, spectrum: Spectrum) -> bool:
         return True
     # The rest is too small a part of the trace for that bound, so the trace is measured.
     return bool(spare > 0 and abs(problem.job.samples.measure().diagonal.sum() - trace) <= spare)
+
+
+def _greatest_shift(residual: float, gap: float) -> float:
+    """How far a residual r outside the axes can move their values, across a gap g to the others.
+
+    That is 2r² / (g + √(g² + 4r²)), which is r at a tie (Li and Li, 2005). The gap is itself known
+    only from rough products, so half of it is counted.
+    """
+    return (hypot(gap / 2, 2 * residual) - gap / 2) / 2 if gap > 0 else residual

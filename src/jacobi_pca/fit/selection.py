@@ -95,7 +95,7 @@ def horn(ratios: Floats, spreads: Floats, dof: int, standardize: bool, random_st
         R = np.triu(random.standard_normal((n_rows, len(spreads))).astype(scales.dtype, copy=False))
         R[np.diag_indices(n_rows)] = np.sqrt(random.chisquare(float(dof) - np.arange(n_rows)))
         R *= scales
-        values, _, rest, _ = solve(open_samples(R, None, conventions), count).spectrum
+        values, _, rest, *_ = solve(open_samples(R, None, conventions), count).spectrum
         chance = values[:count] / (values.sum() + rest)
         n_losses[: len(chance)] += chance >= ratios[: len(chance)]
         # A component that has lost to 5% of the trials is out, so later trials stop short of it.

@@ -29,7 +29,7 @@ def some_axes(side: Side, G: Floats, job: Job) -> Outcome:
         count = Spectrum(guesses.values(len(G)), G).count_for(job.share * (1 + 2 * GUESS_ERROR))
     if count >= len(G):
         return failure
-    guessed = guesses.values(count)
+    guessed, (next_value,) = np.split(guesses.values(count + 1), [count])
     if not guessed[-1] > max(plain_floor(side, True, np.inf), least_ratio * guessed[0]):
         return failure
     if (V := guesses.vectors(count)) is None:
@@ -46,7 +46,7 @@ def some_axes(side: Side, G: Floats, job: Job) -> Outcome:
         or _are_small(image - matmul(V, H), values, turn)
     ):
         return failure
-    spectrum = Spectrum(values, matmul(turn, V.T))
+    spectrum = Spectrum(values, matmul(turn, V.T), next_value=next_value)
     rest = rest_of_trace(side, True, spectrum)
     if rest is None or not is_settled_in_matrix(side, spectrum):
         return failure

@@ -15,6 +15,7 @@ class Spectrum(NamedTuple):
     axes: Floats  # as rows
     rest: float = 0.0  # the sum of the eigenvalues that are not listed
     residual_dof: float = 0.0  # rest² over the sum of their squares
+    next_value: float = np.inf  # the largest of them, where a route has seen it
 
     def count_for(self, share: float) -> int:
         """The fewest pairs that hold more than this share of the variance."""
@@ -41,4 +42,4 @@ class Spectrum(NamedTuple):
         concentration = float(np.square(dropped / rest).sum())
         if self.residual_dof:
             concentration += (self.rest / rest) ** 2 / self.residual_dof
-        return Spectrum(self.values[:count], self.axes[:count], rest, 1 / concentration)
+        return Spectrum(self.values[:count], self.axes[:count], rest, 1 / concentration, dropped[0])
