@@ -121,7 +121,7 @@ def times(
     Returns False if NaN or infinity turned up.
     """
     cdef Py_ssize_t width = min(A.n_columns, BLOCK_COLUMNS), column, i, j
-    cdef Py_ssize_t height = rows_per_block(end - row, width, 16 + V.n_columns), n_rows
+    cdef Py_ssize_t height = rows_per_block(end - row, width, min(16 + V.n_columns, 64)), n_rows
     cdef Py_ssize_t scores_width = padded_width(V.n_columns)
     cdef Block block = Block(height, width)
     cdef double* scores = <double*>block.arena.zeros(block.height * scores_width, sizeof(double))

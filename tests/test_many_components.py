@@ -108,6 +108,13 @@ def test_embeddings_stay_in_float32_lanes(rng, k):
     assert_same_bits(PCA(k, n_threads=1).fit(X), pca)
 
 
+@pytest.mark.parametrize("k", [20, 50, 200])
+def test_steeper_embeddings_stay_in_float32_lanes_too(rng, k):
+    X, pca = embeddings(rng, 6000, 784, decay=0.7), PCA(k)
+    assert all(attempt.is_rough for attempt, _ in fit_by(plan.plan_for, pca, X))
+    assert_allclose(pca.model_.variances, lapack_variances(X)[:k], rtol=1e-5)
+
+
 @pytest.mark.parametrize(("gap", "is_accepted"), [(0.3, True), (1e-7, False)])
 def test_a_residual_outside_the_axes_counts_in_full_only_at_a_tie(rng, gap, is_accepted):
     deviations = np.sqrt(np.r_[np.linspace(3, 1, 30), 1 - gap, np.full(9, 0.01)])

@@ -125,8 +125,9 @@ def pace_on_data(
 ) -> Pace:
     """Go on until the square matrix would have paid for itself, by cheaper steps or by Jacobi."""
     pace = _cheapest(lambda block: samples.product_cost(block, is_rough), size, count)
-    if is_rough:
-        pace = pace._replace(expected_steps=_ROUGH_STEPS * pace.expected_steps)
+    # Steps on the data are lost if the spectrum proves flat, and more of them the more are wanted.
+    caution = min(1 + count / 100, 2) * (_ROUGH_STEPS if is_rough else 1)
+    pace = pace._replace(expected_steps=caution * pace.expected_steps)
     forming = samples.forming_cost(of_rows, is_rough)
     saving = samples.product_cost(pace.block, is_rough) - matrix_product(size, pace.block)
     by_steps = forming / saving if saving > 0 else inf

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..eigen.lanczos import KrylovBasis
+from ..eigen.lanczos import KrylovBasis, RitzPairs
 from . import costs
 from .attempts import TOO_SLOW, Stop
 from .bounds import TOLERANCE
@@ -51,6 +51,7 @@ class Stage(NamedTuple):
     axes: Floats
     next_values: Floats  # the next few pairs, which are only roughly right
     next_axes: Floats
+    ceiling: float  # of the first of those: its value plus its residual
     probes: Floats  # the random start, as rows
     images: Floats  # G times those
     n_steps: int
@@ -91,7 +92,7 @@ def run_stage(
             seen = pairs.first(max(n_found, min(n_found + _N_NEXT, basis.size // 3)))
             values, axes = seen.values, basis.vectors(seen)
             found = values[:n_found], axes[:n_found], values[n_found:], axes[n_found:]
-            return Stage(*found, *start, step)
+            return Stage(*found, _ceiling(basis, pairs, n_found), *start, step)
         history.append((step, excess))
         if (wait := costs.steps_until_next_look(pace, history, basis.size, steps_before)) is None:
             return TOO_SLOW
@@ -99,6 +100,13 @@ def run_stage(
         if basis.is_full:  # keep those wanted, and a third of the others
             basis.restart(pairs.first(count + (capacity - count) // 3 // block * block))
     raise np.linalg.LinAlgError("The iteration for the leading components did not converge.")
+
+
+def _ceiling(basis: KrylovBasis, pairs: RitzPairs, index: int) -> float:
+    pair = RitzPairs(*(part[index : index + 1] for part in pairs))
+    if not pair.values.sum() > 0:
+        return np.inf
+    return float(pair.values[0]) * (1 + basis.worst_residual(pair))
 
 
 def _count_trusted(values: Floats, floor: float, block: int, precision: Precision) -> int:

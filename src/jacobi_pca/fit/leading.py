@@ -69,7 +69,8 @@ def leading(side: Side, G: Floats | None, pace: Pace, count: int) -> Outcome:
         return _checked_on_data(side, Spectrum(values, axes), is_exhausted, random)
     assert isinstance(stage, Stage)
     order = np.argsort(-values, kind="stable")
-    return _with_rest(side, is_formed, Spectrum(values[order], axes[order]), stage, random)
+    spectrum = Spectrum(values[order], axes[order], next_value=stage.ceiling)
+    return _with_rest(side, is_formed, spectrum, stage, random)
 
 
 def _product_with(G: Floats, is_rough: bool) -> Callable[[Floats], Floats]:

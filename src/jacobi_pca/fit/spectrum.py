@@ -15,7 +15,7 @@ class Spectrum(NamedTuple):
     axes: Floats  # as rows
     rest: float = 0.0  # the sum of the eigenvalues that are not listed
     residual_dof: float = 0.0  # rest² over the sum of their squares
-    next_value: float = np.inf  # the largest of them, where a route has seen it
+    next_value: float = np.inf  # about the largest of them, if that is known
 
     def count_for(self, share: float) -> int:
         """The fewest pairs that hold more than this share of the variance."""
