@@ -1,5 +1,7 @@
 # What the tiles read: a block of the data, and a packed factor.
 
+from cython cimport floating
+
 from simd cimport LANES, add_to_doubles, real, splat, vec
 
 
@@ -58,26 +60,31 @@ cdef class Panels:
     cdef Arena arena
     cdef real* numbers
     cdef readonly Py_ssize_t n_rows, n_columns
-    cdef Py_ssize_t width
+    cdef Py_ssize_t width, n_panels
 
-    def __cinit__(self, const double[:, :] matrix):
-        cdef Py_ssize_t panel, i, j, n_panels, n_columns
-        cdef Py_ssize_t step = matrix.strides[1] // <Py_ssize_t>sizeof(double)
-        cdef const double* row
-        cdef real* out
-        self.n_rows = matrix.shape[0]
-        self.n_columns = matrix.shape[1]
+    def __cinit__(self, matrix):
+        self.n_rows, self.n_columns = matrix.shape
         self.width = min(round_up(self.n_columns, LANES), PANEL_WIDTH)
-        n_panels = round_up(self.n_columns, PANEL_WIDTH) // PANEL_WIDTH
+        self.n_panels = round_up(self.n_columns, PANEL_WIDTH) // PANEL_WIDTH
         self.arena = Arena()
-        self.numbers = <real*>self.arena.zeros(n_panels * self.n_rows * self.width, sizeof(real))
-        for panel in range(n_panels):
-            n_columns = min(PANEL_WIDTH, self.n_columns - panel * PANEL_WIDTH)
-            for i in range(self.n_rows):
-                out = &self.numbers[(panel * self.n_rows + i) * self.width]
-                row = &matrix[i, panel * PANEL_WIDTH]
-                for j in range(n_columns):
-                    out[j] = row[j * step]
+        self.numbers = <real*>self.arena.zeros(
+            self.n_panels * self.n_rows * self.width, sizeof(real)
+        )
+        if matrix.itemsize == sizeof(float):
+            fill_panels[float](self, matrix)
+        else:
+            fill_panels[double](self, matrix)
 
     cdef inline Strided from_row(self, Py_ssize_t row) noexcept nogil:
         return Strided(&self.numbers[row * self.width], self.n_rows * self.width, self.width)
+
+
+cdef int fill_panels(Panels panels, const floating[:, :] matrix) except -1:
+    cdef Py_ssize_t panel, i, j
+    cdef real* out
+    for panel in range(panels.n_panels):
+        for i in range(panels.n_rows):
+            out = &panels.numbers[(panel * panels.n_rows + i) * panels.width]
+            for j in range(min(PANEL_WIDTH, panels.n_columns - panel * PANEL_WIDTH)):
+                out[j] = matrix[i, panel * PANEL_WIDTH + j]
+    return 0

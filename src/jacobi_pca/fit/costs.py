@@ -77,8 +77,7 @@ def direct(size: int, count: int) -> float:
 
 
 def suits_some_axes(size: int, count: int, share: float | None) -> bool:
-    """A share is taken to need a third of the pairs."""
-    return some_axes(size, size // 3 if share else count) < 0.9 * jacobi(size)
+    return some_axes(size, _usual_count(size, count, share)) < 0.9 * jacobi(size)
 
 
 def suits_rough_matrix(samples: Samples, count: int, share: float | None) -> bool:
@@ -89,7 +88,7 @@ def suits_rough_matrix(samples: Samples, count: int, share: float | None) -> boo
     of_rows = samples.n_rows < samples.n_features
     saving = samples.forming_cost(of_rows, False) - samples.forming_cost(of_rows, True)
     check = samples.product_cost(2, False) + PYTHON_STEP
-    return saving > 2 * check + direct(size, size // 3 if share else count) / 10
+    return saving > 2 * check + direct(size, _usual_count(size, count, share)) / 10
 
 
 def turning_rows(n_rows: int, n_columns: int) -> float:
@@ -156,6 +155,11 @@ def steps_until_next_look(
     if 4 * (jacobi(size) + PYTHON_STEP) < pace.step_cost:
         return max(1, int(min(steps_left, now) / 8))
     return max(1, int(0.8 * min(steps_left, now) + 0.5))
+
+
+def _usual_count(size: int, count: int, share: float | None) -> int:
+    """If the j-th variance is 1 / j of the first, k of them hold about log k / log size of it."""
+    return int(size**share) if share else count
 
 
 def _on_matrix(size: int, count: int) -> Pace:

@@ -92,7 +92,7 @@ def run_stage(
             seen = pairs.first(max(n_found, min(n_found + _N_NEXT, basis.size // 3)))
             values, axes = seen.values, basis.vectors(seen)
             found = values[:n_found], axes[:n_found], values[n_found:], axes[n_found:]
-            return Stage(*found, _ceiling(basis, pairs, n_found), *start, step)
+            return Stage(*found, _ceiling(basis, pairs, n_found, floor), *start, step)
         history.append((step, excess))
         if (wait := costs.steps_until_next_look(pace, history, basis.size, steps_before)) is None:
             return TOO_SLOW
@@ -102,9 +102,9 @@ def run_stage(
     raise np.linalg.LinAlgError("The iteration for the leading components did not converge.")
 
 
-def _ceiling(basis: KrylovBasis, pairs: RitzPairs, index: int) -> float:
+def _ceiling(basis: KrylovBasis, pairs: RitzPairs, index: int, floor: float) -> float:
     pair = RitzPairs(*(part[index : index + 1] for part in pairs))
-    if not pair.values.sum() > 0:
+    if not pair.values.sum() > floor:
         return np.inf
     return float(pair.values[0]) * (1 + basis.worst_residual(pair))
 

@@ -40,12 +40,11 @@ def project(
     if not (len(axes) and rows.times_into(divided(axes, divisors).T, scores)):
         refuse_non_finite(X)
         if in_float32:  # a row so far out that its sums overflowed
-            project(X, transform, divided(axes, None), divisors, column_deviations, scores)
+            project(X, transform, axes.astype(float), divisors, column_deviations, scores)
 
 
-def divided(rows: Numbers, divisors: Floats | None) -> Floats:
-    """In float64."""
-    return np.asarray(rows, np.float64) if divisors is None else rows / divisors[:, None]
+def divided(rows: Numbers, divisors: Floats | None) -> Numbers:
+    return rows if divisors is None else rows / divisors[:, None]
 
 
 def _are_few(n_rows: int, axes: Numbers) -> bool:
@@ -89,5 +88,5 @@ def reconstruct(
     if not DenseProducts(scores, float32_lanes=in_float32).times_into(factor, rows, np.array(mean)):
         refuse_non_finite(scores)
         if in_float32:
-            return reconstruct(scores, divided(axes, None), lengths, scale, mean, dtype)
+            return reconstruct(scores, axes.astype(float), lengths, scale, mean, dtype)
     return rows

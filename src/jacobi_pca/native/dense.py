@@ -158,11 +158,13 @@ class DenseProducts:
         self.times_into(V, out)
         return out
 
-    def times_into(self, V: Floats, out: Numbers, offset: Floats | None = None) -> bool:
+    def times_into(self, V: Numbers, out: Numbers, offset: Floats | None = None) -> bool:
         """Write AV, plus the two rows of `offset`, to the left of `out`. Say if AV is finite."""
         count, source, own = V.shape[1], self._source, self._kernels
         is_narrow = offset is None and count <= NARROW and self.n_columns >= 16 * count > 0
-        factor: Any = own.Vectors(source, V, True) if is_narrow else own.Panels(V)
+        factor: Any = (
+            own.Vectors(source, np.asarray(V, float), True) if is_narrow else own.Panels(V)
+        )
 
         def task(rows: Range) -> bool:
             if is_narrow:
