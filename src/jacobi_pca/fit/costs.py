@@ -83,12 +83,13 @@ def suits_some_axes(size: int, count: int, share: float | None) -> bool:
 def suits_rough_matrix(samples: Samples, count: int, share: float | None) -> bool:
     """Whether float32 lanes save twice what their check costs, and a tenth of a wasted solve."""
     size, depth = sorted([samples.n_rows, samples.n_features])
-    if not share and 2 * count > size and depth < 4 * size:
+    count = _usual_count(size, count, share)
+    if 2 * count > size and depth < 4 * size:
         return False  # the last variances of a nearly square table are too small for them
     of_rows = samples.n_rows < samples.n_features
     saving = samples.forming_cost(of_rows, False) - samples.forming_cost(of_rows, True)
     check = samples.product_cost(2, False) + PYTHON_STEP
-    return saving > 2 * check + direct(size, _usual_count(size, count, share)) / 10
+    return saving > 2 * check + direct(size, count) / 10
 
 
 def turning_rows(n_rows: int, n_columns: int) -> float:
