@@ -103,6 +103,7 @@ def run_stage(
 
 
 def _ceiling(basis: KrylovBasis, pairs: RitzPairs, index: int, floor: float) -> float:
+    """That pair's value plus its residual, or infinity if there is none above the floor."""
     pair = RitzPairs(*(part[index : index + 1] for part in pairs))
     if not pair.values.sum() > floor:
         return np.inf
