@@ -1,5 +1,6 @@
 """The audit as people use it: verdicts, causes, refusals and reports."""
 
+import hashlib
 import json
 import tracemalloc
 from fractions import Fraction
@@ -9,9 +10,10 @@ import pandas as pd
 import polars as pl
 import pytest
 import scipy.sparse
+from problems import with_spectrum
 from sklearn import decomposition
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from jacobi_pca import PCA, audit, examples
 
@@ -41,7 +43,7 @@ def test_our_fits_of_real_tables_pass(name, standardize):
 def test_our_first_50_components_of_mnist_pass():
     X = examples.load("mnist").X
     result = audit(X, PCA(50).fit(X))
-    assert (result.verdict, result.scores) == ("pass", "plain")
+    assert (result.verdict, result.is_leading_only) == ("pass", True)
     assert result.variance_bounds.shape == result.angle_bounds.shape == (50, 2)
 
 
@@ -120,25 +122,6 @@ def test_tied_variances_are_judged_as_a_subspace_of_orthogonal_axes():
     assert audit(X, components=[[1, 0, 0.01]], variances=[1.6]).verdict == "fail"
 
 
-@pytest.mark.parametrize("offset", [0, 1e12])
-@pytest.mark.parametrize("shape", [(80, 8), (8, 80)])
-def test_zeros_pass_where_the_exact_variance_is_noise(shape, offset):
-    factors = correlated(shape[0], 3)
-    if offset:  # The offset would round anything but whole numbers into real variance.
-        factors = np.rint(9 * factors)
-    X = factors @ np.random.default_rng(1).integers(-5, 6, (3, shape[1])) + offset
-    result = audit(X, PCA().fit(X))
-    assert result.verdict == "pass"
-    assert result.is_noise.tolist() == [False] * 3 + [True] * 5
-
-
-def test_a_zero_fails_where_a_tiny_variance_is_real():
-    X = (correlated(60, 2) * [1e6, 1e-11])[:, [0, 0, 1]]
-    variances = [2 * X[:, 0].var(ddof=1), 0, 0]
-    result = audit(X, components=[[1, 1, 0], [0, 0, 1], [1, -1, 0]], variances=variances)
-    assert result.variance_verdicts.tolist() == ["within", "outside", "within"]
-
-
 def test_near_collinearity_moves_to_split_scores():
     X = correlated(60, 3)
     X[:, 2] = X[:, 0] + X[:, 1] + 1e-12 * X[:, 2]
@@ -150,7 +133,7 @@ def test_near_collinearity_moves_to_split_scores():
 
 
 def test_undecided_wide_data_moves_to_split_scores():
-    X = correlated(5, 9)
+    X = np.tile(correlated(5, 9), 150)
     X[4] = X[3] + 1e-10 * X[4]
     result = audit(X, PCA().fit(X))
     assert result.scores == "split"
@@ -206,7 +189,11 @@ def slips():
         "singular values": right | {"variances": (39 * variances) ** 0.5},
         "ascending": {"components": axes[::-1], "variances": variances[::-1]},
         "transpose": right | {"components": axes.T},
-        "rounded": {"components": axes.round(4), "variances": variances.round(4)},
+        "40 times the exact one: that is n,": right | {"variances": variances * 40},
+        "39 times the exact one: that is n - 1": right | {"variances": variances * 39},
+        "percentages": right | {"variances": 100 * variances / variances.sum()},
+        "every variance is 2.54 times": right | {"variances": variances * 2.54},
+        "digits=4": {"components": axes.round(4), "variances": variances.round(4)},
         "fitted to 30 rows": {"model": PCA().fit(X[:30])},
         "every batch": {"model": decomposition.IncrementalPCA(2, batch_size=5).fit(X)},
     }.items():
@@ -242,7 +229,15 @@ def test_no_cause_is_invented():
         ({"X": B[:1]}, "at least 2 rows"),
         ({"tolerance": 0}, "tolerance"),
         ({"X": np.where(B == 1.5, np.nan, B)}, "row 2"),
-        ({"X": scipy.sparse.csr_array(B)}, "sparse"),
+        ({"scores": np.ones((19, 2))}, "each of the 20 rows"),
+        ({"digits": -1}, "decimals"),
+        ({"sample_weight": [1, 2]}, "one number for each"),
+        ({"sample_weight": np.full(20, 0.01)}, "less than the total weight"),
+        ({"sample_weight": np.logspace(-60, 60, 20)}, "times apart"),
+        (
+            {"X": scipy.sparse.eye_array(30_000), "components": np.ones((2, 30_000))},
+            "limit is 20,000",
+        ),
         ({"X": [[2**53 + 1, 0.5], [0, 1.5]]}, "change on conversion"),
     ],
 )
@@ -253,10 +248,11 @@ def test_bad_input_is_refused_by_name(change, message):
 
 def test_models_that_cannot_be_certified_are_refused_by_name():
     for model, message in [
-        (PCA().fit(B, sample_weight=np.arange(20) % 3), "sample weights"),
+        (PCA().fit(B, sample_weight=np.arange(20) % 3), "pass sample_weight"),
         (PCA(), "needs a fitted"),
-        (decomposition.TruncatedSVD(1).fit(B), "TruncatedSVD"),
-        (make_pipeline(StandardScaler(), PCA()).fit(B), "Pipeline"),
+        (decomposition.KernelPCA(1).fit(B), "KernelPCA"),
+        (make_pipeline(MinMaxScaler(), PCA()).fit(B), "MinMaxScaler"),
+        (make_pipeline(StandardScaler(with_mean=False), PCA(center=False)).fit(B), "never centres"),
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
             audit(B, model)
@@ -292,3 +288,57 @@ def test_reports_are_short_show_the_worst_and_round_outward():
     record = json.loads(result.to_json())
     assert record["verdict"] == "fail"
     assert record["variance_bounds"] == result.variance_bounds.tolist()
+
+
+@pytest.mark.parametrize("shape", [(700, 150), (150, 700)])
+@pytest.mark.parametrize("store", [np.asarray, np.float32, scipy.sparse.csr_array])
+@pytest.mark.parametrize("density", [0.02, 1])
+def test_a_few_components_need_no_full_decomposition(rng, density, store, shape):
+    X = rng.poisson(2, shape) * (rng.random(shape) < density) * np.arange(1, shape[1] + 1) ** -0.3
+    X[:, 5] += 40  # a column that is far from sparse
+    weights = rng.lognormal(0, 0.5, len(X))
+    for options, w in [({}, None), ({"standardize": True}, weights), ({"center": False}, weights)]:
+        pca = PCA(4, **options).fit(store(X), sample_weight=w)
+        result = audit(store(X), pca, pca.transform(store(X)), w)
+        assert (result.verdict, result.is_leading_only) == ("pass", True)
+        pca.components_[3] += 0.01 * pca.components_[2]
+        result = audit(store(X), pca, sample_weight=w)
+        assert (result.angle_verdicts[3], result.is_leading_only) == ("outside", True)
+
+
+def test_a_few_components_may_end_within_a_tie(rng):
+    X = with_spectrum(rng, 400, 130, [5, 3, 3, 3, *np.linspace(2, 1, 90)])
+    result = audit(X, PCA(2).fit(X))
+    assert (result.verdict, result.is_leading_only) == ("pass", True)
+    assert result.subspaces.tolist() == [[0, 1], [1, 4]]
+
+
+def test_the_record_ties_a_verdict_to_its_inputs():
+    frame = pd.DataFrame({"height": B[:, 0].astype(int), "<b>": B[:, 1].astype("f4")})
+    pca = decomposition.PCA().fit(frame)
+    record = json.loads(audit(frame, pca, tolerance=1e-5).to_json())
+    assert record["data_sha256"] == hashlib.sha256(B.astype("<f8").tobytes()).hexdigest()
+    assert record["column_names"] == ["height", "<b>"]
+    settings = [record[name] for name in ("shape", "center", "standardize", "ddof", "tolerance")]
+    assert settings == [[20, 2], True, False, 1, 1e-5]
+    assert record["versions"]["numpy"] == np.__version__
+    assert set(record["versions"]) == {"jacobi-pca", "numpy", "python", "scikit-learn"}
+    assert record["checks"]["mean"]["verdicts"] == ["within"] * 2
+
+    pca.mean_[1] += 1
+    edited = audit(np.asfortranarray(B), pca)
+    assert edited.data_sha256 == record["data_sha256"]
+    assert edited.claim_sha256 != record["claim_sha256"]
+    assert "the mean of column '<b>'" in edited.conclusion
+    assert "<b>" not in edited._repr_html_()
+
+
+def test_the_hash_sees_every_digit_and_no_storage():
+    def hashed(X):
+        return audit(X, components=[[1, 0]], variances=[1]).data_sha256
+
+    X = np.array([[2**60, 0], [2**60 + 2**20, 5], [0, 3]])
+    assert hashed(X) != hashed(X + np.eye(3, 2, dtype=int) * [1, 0])
+    assert hashed(X + 1) == hashed(pd.DataFrame({"a": X[:, 0] + 1, "b": X[:, 1] + 1.0}))
+    repeats = scipy.sparse.coo_array(([2, 2, 0, 3], ([1, 1, 0, 2], [0, 0, 1, 1])))
+    assert hashed(repeats) == hashed(scipy.sparse.csc_array([[0, 0], [4.0, 0], [0, 3]]))

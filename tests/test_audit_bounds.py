@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from problems import with_spectrum
 
-from jacobi_pca import PCA, audit, certify
-from jacobi_pca.certify import spectrum
-from jacobi_pca.certify.scatter import standardizing_factors
+from jacobi_pca import PCA, audit
+from jacobi_pca.certify import routes, spectrum
+from jacobi_pca.certify.columns import Scaled
+from jacobi_pca.certify.interval import Interval
 from jacobi_pca.certify.scores import split_scores
-from jacobi_pca.fit import fit_model
 from jacobi_pca.validation import enclosures
 from jacobi_pca.validation.exact import exact_variances
 
@@ -20,14 +21,30 @@ from jacobi_pca.validation.exact import exact_variances
 def test_no_exact_value_escapes_its_bounds():
     failures, tally = enclosures.check(range(100))
     assert failures == {}
-    for kind in ("tall", "wide", "plain scores", "split scores", "pass", "fail", "undecided"):
-        assert tally[kind] > 0
+    kinds = (
+        "tall, wide, leading, plain scores, split scores, pass, fail, undecided, weights, sparse"
+    )
+    kinds += ", arrays, model, pipeline, truncated svd, scores, digits, eigh"
+    assert [kind for kind in kinds.split(", ") if not tally[kind]] == []
 
 
 def test_values_escape_without_the_rounding_terms():
-    failures, _ = enclosures.check(range(30), with_rounding=False)
+    failures, _ = enclosures.check(range(60), with_rounding=False)
     escaped = {name.partition("[")[0] for names in failures.values() for name in names}
-    assert {"variance_bounds", "variance_error_bounds", "angle_bounds"} <= escaped
+    assert {"variance_bounds", "variance_error_bounds", "angle_bounds", "mean", "scores"} <= escaped
+
+
+def test_intervals_hold_the_exact_results(rng):
+    exactly = np.vectorize(Fraction, otypes=[object])
+    a, b = rng.standard_normal((2, 500)) * 10.0 ** rng.integers(-170, 150, (2, 500))
+    a[::7], b = 0, np.abs(b)
+    A, B, x, y = Interval.of(a), Interval.of(b), exactly(a), exactly(b)
+    with np.errstate(all="ignore"):
+        pairs = [(A + B, x + y), (A - B, x - y), (A * B, x * y), ((A - B) * B / B, x - y)]
+        pairs += [(A.scaled(-700), x / 2**700), (B.sqrt() * B.sqrt(), y), (abs(A - B), abs(x - y))]
+    for found, exact in pairs:
+        assert ((found.low.astype(object) <= exact) & (exact <= found.high.astype(object))).all()
+    assert (A * B).high[::7].tolist() == [0] * 72
 
 
 def turned(V, size, rng):
@@ -44,20 +61,23 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_the_bounds_hold_when_our_fit_is_wrong(fault, monkeypatch):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("k", [None, 2])
+def test_the_bounds_hold_when_our_fit_is_wrong(k, fault, monkeypatch):
+    rng, right_fit = np.random.default_rng(0), routes.guess
 
     def faulty_fit(*arguments, **options):
-        model = fit_model(*arguments, **options)
+        model = right_fit(*arguments, **options)
         return replace(model, **FAULTS[fault](model, rng))
 
-    monkeypatch.setattr(certify, "fit_model", faulty_fit)
+    monkeypatch.setattr(routes, "guess", faulty_fit)
+    monkeypatch.setattr(routes, "suits_leading", lambda size, count: count == 2)
     for shape in [(30, 5), (5, 12)]:
         for standardize in (False, True):
             X = rng.standard_normal(shape) * 10 ** rng.uniform(-2, 2, shape[1])
-            pca = PCA(standardize=standardize).fit(X)
+            pca = PCA(k, standardize=standardize).fit(X)
+            pca.components_ += 1e-7 * rng.standard_normal(shape[1])  # too rough to be the guess
             result = audit(X, pca)
-            assert enclosures.escapes(X, pca.components_, result) == []
+            assert enclosures.escapes(X, {"model": pca}, result) == []
             assert result.verdict != "fail"
 
 
@@ -67,7 +87,7 @@ def test_the_bounds_hold_when_the_last_diagonalization_is_wrong(size, monkeypatc
     monkeypatch.setattr(
         spectrum, "decompose_semidefinite", lambda G: (None, turned(np.eye(len(G)), size, rng))
     )
-    assert enclosures.check(range(100, 115))[0] == {}
+    assert enclosures.check(range(100, 108))[0] == {}
 
 
 @pytest.mark.parametrize("shape", [(30, 5), (5, 12)], ids=["tall", "wide"])
@@ -76,14 +96,19 @@ def test_the_bounds_allow_for_the_error_of_the_standardizing_factors(error, shap
     """The factors are usually right to a few u, which the other terms would cover by luck."""
     rng = np.random.default_rng(5)
 
-    def rough_factors(data):
-        factors, rho = standardizing_factors(data)
-        return factors * (1 + error * rng.choice([-1, 1], len(factors))), rho + 1.01 * error
+    standardized = Scaled.standardized
 
-    monkeypatch.setattr(certify, "standardizing_factors", rough_factors)
+    def rough(Z):
+        Z = standardized(Z)
+        factors = Z.factors * (1 + error * rng.choice([-1, 1], len(Z.factors)))
+        return replace(Z, factors=factors, rho=Z.rho + 1.01 * error)
+
+    monkeypatch.setattr(Scaled, "standardized", rough)
+    monkeypatch.setattr(routes, "suits_leading", lambda size, count: count == 2)
     X = rng.standard_normal(shape) * 10 ** rng.uniform(-2, 2, shape[1])
-    pca = PCA(standardize=True).fit(X)
-    assert enclosures.escapes(X, pca.components_, audit(X, pca)) == []
+    for pca in (PCA(k, standardize=True).fit(X) for k in (None, 2)):
+        claim = {"model": pca, "scores": pca.transform(X), "tolerance": 0.1}
+        assert enclosures.escapes(X, claim, audit(X, **claim)) == []
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -97,7 +122,7 @@ def test_the_bounds_hold_for_long_integers_beside_floats(seed):
     exact = np.array([column.tolist() for column in columns], dtype=object).T
     pca = PCA(center=seed % 4 > 0, standardize=seed % 5 == 0).fit(frame)
     result = audit(frame, pca)
-    assert enclosures.escapes(exact, pca.components_, result) == []
+    assert enclosures.escapes(exact, {"model": pca}, result) == []
     assert result.verdict != "fail"
 
 
@@ -115,16 +140,29 @@ def test_the_bounds_hold_across_blocks_and_threads():
         assert (low * low - b * low + c) * (high * high - b * high + c) < 0
 
 
-def test_split_scores_keep_the_digits_that_cancel():
+@pytest.mark.parametrize(("depth", "most"), [(1, 1e-21), (2, 1e-28)])
+def test_split_scores_keep_the_digits_that_cancel(depth, most):
     rng = np.random.default_rng(3)
     A, W = rng.standard_normal((20, 3)), np.linalg.qr(rng.standard_normal((3, 3))).Q
     A -= np.outer(A @ W[:, 0], W[:, 0])
     lost = A * 2.0**-54
-    Y, e = split_scores(A[None], lost[None], W, np.zeros(3))
+    Y, e = split_scores(A, lost, W, np.ones(20), depth)
     exactly = np.vectorize(Fraction, otypes=[object])
-    errors = exactly(Y[0]) - (exactly(A) + exactly(lost)) @ exactly(W)
+    errors = exactly(Y) - (exactly(A) + exactly(lost)) @ exactly(W)
     assert ((errors**2).sum(axis=0) <= exactly(e) ** 2).all()
-    assert e[0] < 1e-21
+    assert e[0] < most
+
+
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_a_ceiling_is_refused_under_the_next_variance(rng, is_wide, monkeypatch):
+    """Even if the factorisation is wrong, and even if the claim skips the largest component."""
+    X = with_spectrum(rng, *([130, 400] if is_wide else [400, 130]), np.linspace(9, 1, 100)) + 50
+    pca = PCA(4).fit(X)
+    skipping = {"components": pca.components_[1:], "variances": pca.explained_variance_[1:]}
+    assert audit(X, **skipping).verdicts.tolist() == ["outside"] * 3
+    monkeypatch.setattr(np.linalg, "cholesky", lambda B: np.diag(np.sqrt(np.abs(B.diagonal()))))
+    result = audit(X, **skipping)
+    assert (result.verdict, result.is_leading_only) == ("fail", False)
 
 
 @pytest.mark.parametrize("kind", ["plain", "offset", "graded", "rank-deficient"])

@@ -4,6 +4,7 @@ Every float is a rational number, so the covariance matrix and its characteristi
 be formed without rounding. FLINT then encloses the polynomial's roots in balls as small as we ask.
 """
 
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -34,14 +35,104 @@ def exact_variances(
     exact = ExactPCA(
         X, center=center, standardize=standardize, ddof=ddof, weights=weights, scale_bits=96
     )
-    return np.array([_nearest_float(value) for value in exact.variances()])
+    return np.array([_nearest_float(value) for value in exact.values()])
 
 
-class ExactPCA:
+class ExactSpectrum:
+    """The eigenvalues and eigenspaces of a symmetric matrix, from its characteristic polynomial.
+
+    The polynomial may lack factors x, for eigenvalues that are 0.
+    """
+
+    _size: int
+    _polynomial: Any
+
+    def _matrix(self) -> arb_mat:
+        raise NotImplementedError
+
+    def values(self, bits: int = 128) -> list[arb]:
+        """Balls around all the eigenvalues, descending, each with about `bits` correct bits."""
+        return [root for root, count in self._spectrum(bits) for _ in range(count)]
+
+    def axis(self, index: int, bits: int = 1024) -> NDArray[np.float64]:
+        """The unit axis of a value that is not 0, with each entry right however small it is."""
+        value, d = self.values(bits // 2)[index].mid(), self._size
+        with ctx.workprec(bits):
+            shifted = self._matrix()
+            for k in range(d):
+                shifted[k, k] -= value * (1 + arb(2) ** (-bits // 4))
+            # One step of inverse iteration, from so close, leaves nothing of the other axes.
+            start = arb_mat(d, 1, [arb(k + 2).sqrt().sin() for k in range(d)])
+            axis = shifted.solve(start, algorithm="approx")
+            axis /= (axis.transpose() * axis)[0, 0].sqrt()
+        return np.array([_nearest_float(entry) for entry in axis.entries()])
+
+    def projections(
+        self, axes: ArrayLike, groups: Sequence[Iterable[int]], bits: int = 2048
+    ) -> list[list[arb]]:
+        """For each row of `axes`, its part in the span of a group of exact axes.
+
+        A group that holds one of several equal values takes in their whole eigenspace.
+        """
+        spectrum = self._spectrum(bits)
+        owner = [i for i, (_, count) in enumerate(spectrum) for _ in range(count)]
+        with ctx.workprec(bits):
+            C, projections = self._matrix(), []
+            for axis, group in zip(np.asarray(axes), groups, strict=True):
+                v, inside = (
+                    arb_mat(fmpq_mat(self._size, 1, _rationals(axis))),
+                    arb_mat(self._size, 1),
+                )
+                for i in {owner[j] for j in group}:
+                    # Sylvester's formula: the projector on eigenspace i is ∏ (C − μ)/(λᵢ − μ).
+                    part = v
+                    for j, (mu, _) in enumerate(spectrum):
+                        if j != i:
+                            part = (C * part - part * mu) / (spectrum[i][0] - mu)
+                    inside += part
+                projections.append(inside.entries())
+        return projections
+
+    def sines(
+        self, axes: ArrayLike, groups: Sequence[Iterable[int]], bits: int = 2048
+    ) -> list[arb]:
+        """Of the angles from the same rows to the same spans."""
+        sines = []
+        with ctx.workprec(bits):
+            for axis, inside in zip(
+                np.asarray(axes), self.projections(axes, groups, bits), strict=True
+            ):
+                v = list(map(arb, _rationals(axis)))
+                outside = sum(((a - b) * (a - b) for a, b in zip(v, inside, strict=True)), arb(0))
+                sines.append((outside / sum(a * a for a in v)).nonnegative_part().sqrt())
+        return sines
+
+    def _spectrum(self, bits: int) -> list[tuple[arb, int]]:
+        """The distinct eigenvalues, descending, with their multiplicities."""
+        with ctx.workprec(bits):
+            found: list[Any] = self._polynomial.complex_roots()
+        roots = [(z.real, count) for z, count in found if z != 0]
+        zeros = self._size - sum(count for _, count in roots)
+        roots += [(arb(0), zeros)] * (zeros > 0)
+        return sorted(roots, key=lambda pair: pair[0].mid(), reverse=True)
+
+
+class ExactSymmetric(ExactSpectrum):
+    def __init__(self, A: ArrayLike) -> None:
+        self._size = len(A := np.asarray(A))
+        self._A = fmpq_mat(self._size, self._size, _rationals(A))
+        self._polynomial = self._A.charpoly()
+
+    def _matrix(self) -> arb_mat:
+        return arb_mat(self._A)
+
+
+class ExactPCA(ExactSpectrum):
     """The covariance matrix of X as rational factors: C = S Zᵀ W Z S, where S² is diagonal.
 
     Rounding S² to `scale_bits` moves each variance by at most that relative amount, and leaves
     zeros exact. It is far faster, since the entries of C then have no denominators of their own.
+    The scales divide by the total weight less `scale_ddof`, which is `ddof` unless it is given.
     """
 
     def __init__(
@@ -53,89 +144,47 @@ class ExactPCA:
         ddof: int = 1,
         weights: ArrayLike | None = None,
         scale_bits: int | None = None,
+        scale_ddof: int | None = None,
     ) -> None:
         X = np.asarray(X)
         n, d = X.shape
-        w = _rationals(np.ones(n) if weights is None else np.asarray(weights))
-        total = sum(w)
+        self.weights = w = _rationals(np.ones(n) if weights is None else np.asarray(weights))
+        self.total_weight = total = sum(w, fmpq(0))
         if total <= ddof:
             raise ValueError(f"the total weight, {total}, must exceed ddof={ddof}")
         Z = fmpq_mat(n, d, _rationals(X))
-        if center:
-            Z -= fmpq_mat(n, 1, [1] * n) * (fmpq_mat(1, n, w) * Z / total)
+        mean = fmpq_mat(1, n, w) * Z / total if center else fmpq_mat(1, d)
+        Z -= fmpq_mat(n, 1, [1] * n) * mean
         rows, columns = Z.tolist(), Z.transpose().tolist()
-        self._Z = Z
+        self._size, self._Z, self.means = d, Z, mean.entries()
         self._WZ = _scale_rows(rows, [weight / (total - ddof) for weight in w])
-        self._scales_squared = [fmpq(1)] * d
+        self.column_variances = [
+            sum(a * b for a, b in zip(*pair, strict=True))
+            for pair in zip(columns, self._WZ.transpose().tolist(), strict=True)
+        ]
+        self.gains_squared = [fmpq(1)] * d
         if standardize:
-            weighted = self._WZ.transpose().tolist()
-            variances = [
-                sum(a * b for a, b in zip(*pair, strict=True))
-                for pair in zip(columns, weighted, strict=True)
-            ]
-            self._scales_squared = [1 / v if v else fmpq(1) for v in variances]
+            unit = 1 if scale_ddof is None else (total - scale_ddof) / (total - ddof)
+            self.gains_squared = [unit / v if v else fmpq(1) for v in self.column_variances]
             if scale_bits:
-                self._scales_squared = [_rounded(s, scale_bits) for s in self._scales_squared]
+                self.gains_squared = [_rounded(s, scale_bits) for s in self.gains_squared]
         # AB and BA have the same nonzero eigenvalues, so the smaller product will do.
-        left = _scale_rows(columns, self._scales_squared)
+        left = _scale_rows(columns, self.gains_squared)
         self._polynomial = (left * self._WZ if d <= n else self._WZ * left).charpoly()
 
-    def variances(self, bits: int = 128) -> list[arb]:
-        """Balls around all d variances, descending, each with about `bits` correct bits."""
-        roots = [root for root, count in self._spectrum(bits) for _ in range(count)]
-        return roots[: self._Z.ncols()]
+    def scores(self, axis: list[arb]) -> list[arb]:
+        """Of every row, at the working precision."""
+        return (arb_mat(self._Z) * (self._gains() * arb_mat(self._size, 1, axis))).entries()
 
-    def axis(self, index: int, bits: int = 1024) -> NDArray[np.float64]:
-        """The unit axis of a variance that is not 0, with each entry right however small it is."""
-        variance, d = self.variances(bits // 2)[index].mid(), self._Z.ncols()
-        with ctx.workprec(bits):
-            shifted = self._covariance()
-            for k in range(d):
-                shifted[k, k] -= variance * (1 + arb(2) ** (-bits // 4))
-            # One step of inverse iteration, from so close, leaves nothing of the other axes.
-            start = arb_mat(d, 1, [arb(k + 2).sqrt().sin() for k in range(d)])
-            axis = shifted.solve(start, algorithm="approx")
-            axis /= (axis.transpose() * axis)[0, 0].sqrt()
-        return np.array([_nearest_float(entry) for entry in axis.entries()])
-
-    def sines(self, axes: ArrayLike, groups: list[range], bits: int = 2048) -> list[arb]:
-        """For each row of `axes`, the sine of its angle to the span of a group of exact axes.
-
-        A group that holds one of several equal variances takes in their whole eigenspace.
-        """
-        spectrum = self._spectrum(bits)
-        owner = [i for i, (_, count) in enumerate(spectrum) for _ in range(count)]
-        d = self._Z.ncols()
-        with ctx.workprec(bits):
-            C = self._covariance()
-            sines = []
-            for axis, group in zip(np.asarray(axes), groups, strict=True):
-                v = outside = arb_mat(fmpq_mat(d, 1, _rationals(axis)))
-                for i in {owner[j] for j in group}:
-                    # Sylvester's formula: the projector on eigenspace i is ∏ (C − μ)/(λᵢ − μ).
-                    part = v
-                    for j, (mu, _) in enumerate(spectrum):
-                        if j != i:
-                            part = (C * part - part * mu) / (spectrum[i][0] - mu)
-                    outside = outside - part
-                ratio = (outside.transpose() * outside)[0, 0] / (v.transpose() * v)[0, 0]
-                sines.append(ratio.nonnegative_part().sqrt())
-        return sines
-
-    def _covariance(self) -> arb_mat:
-        S = arb_mat(self._Z.ncols(), self._Z.ncols())
-        for k, square in enumerate(self._scales_squared):
+    def _gains(self) -> arb_mat:
+        S = arb_mat(self._size, self._size)
+        for k, square in enumerate(self.gains_squared):
             S[k, k] = arb(square).sqrt()
-        return S * arb_mat(self._Z.transpose() * self._WZ) * S
+        return S
 
-    def _spectrum(self, bits: int) -> list[tuple[arb, int]]:
-        """The distinct variances, descending, with their multiplicities."""
-        with ctx.workprec(bits):
-            found: list[Any] = self._polynomial.complex_roots()
-        roots = [(z.real, count) for z, count in found if z != 0]
-        roots.sort(key=lambda pair: pair[0].mid(), reverse=True)
-        zeros = self._Z.ncols() - sum(count for _, count in roots)
-        return [*roots, (arb(0), zeros)] if zeros else roots
+    def _matrix(self) -> arb_mat:
+        S = self._gains()
+        return S * arb_mat(self._Z.transpose() * self._WZ) * S
 
 
 def _rationals(array: NDArray[np.generic]) -> list[fmpq]:

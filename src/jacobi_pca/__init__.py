@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import diagnostics, examples, plot, textbook
-    from .certify import audit
+    from .certify import audit, audit_eigh
     from .covariance import Covariance, cov
     from .eigen import eigh
     from .estimator import PCA
@@ -17,6 +17,7 @@ __all__ = [
     "PCA",
     "Covariance",
     "audit",
+    "audit_eigh",
     "cov",
     "diagnostics",
     "eigh",
@@ -29,6 +30,7 @@ _HOMES = {
     "PCA": "estimator",
     "Covariance": "covariance",
     "audit": "certify",
+    "audit_eigh": "certify",
     "cov": "covariance",
     "eigh": "eigen",
 }

@@ -30,9 +30,18 @@ class Block:
     def stack(self, A: Floats) -> Floats:
         return A.reshape(self.slabs, -1, A.shape[1])
 
+    def weighted_sums(self, Y: Floats, roots: Floats | None) -> Floats:
+        """Yᵀr, for the stacked rows Y of this block."""
+        if roots is None:
+            return (np.ones(Y.shape[1]) @ Y).sum(axis=0)
+        return (roots[self.rows].reshape(self.slabs, 1, -1) @ Y).sum(axis=(0, 1))
+
 
 class Blocks:
     """A division of a `length` × `width` matrix into blocks of rows."""
+
+    # In taking off ssᵀ/T: four for the formula, one for T, and one for the roots in s.
+    CENTRING_ROUNDINGS = 6
 
     def __init__(self, length: int, width: int) -> None:
         self.narrow = width <= _NARROW
@@ -47,8 +56,9 @@ class Blocks:
         if whole < length:
             self.blocks.append(Block(slice(whole, length), 1))
         # κ of step 2: a term is rounded within its slab, then its block, then in two levels of
-        # pairwise sums (one more than a single tree), and four times in taking off the mean.
-        self.kappa = slab + self.blocks[0].slabs + len(self.blocks).bit_length() + 1 + 4
+        # pairwise sums (one more than a single tree), and in taking off the mean.
+        levels = len(self.blocks).bit_length() + 1
+        self.kappa = slab + self.blocks[0].slabs + levels + self.CENTRING_ROUNDINGS
 
     def sum(self, function: Callable[[Block], Sums]) -> Sums:
         """Add up function(block) pairwise. The order does not depend on the thread count."""
@@ -68,6 +78,10 @@ class Scratch(threading.local):
         if len(vars(self).get(name, ())) < length:
             vars(self)[name] = aligned(length)
         return vars(self)[name][:length].reshape(shape)
+
+
+def spans(length: int, step: int) -> list[slice]:
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
 def aligned(length: int) -> Floats:

@@ -1,27 +1,42 @@
-"""What steps 1 to 5 prove about the data. No claim has any part in it."""
+"""What is proved about the data. No claim has any part in it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..arrays import Floats
+import numpy as np
+
+from ..arrays import Floats, Indices
+from .interval import Interval
 
 
 @dataclass(frozen=True)
 class Subspace:
-    """The exact axes with the given indices span a space close to that of `basis`."""
+    """Some exact axes span a space close to that of `basis`."""
 
-    indices: slice
     basis: Floats  # Û, in columns
     omega: float  # at least the distance from Û to an orthonormal matrix ...
     theta: float  # ... whose span is within this sine of the exact subspace
+    leak: float = np.inf  # at least the part of Û's scores that belongs to the other exact axes
     complement: bool = False  # if so, Û stands for all the other axes instead
 
 
 @dataclass(frozen=True)
 class Certificate:
-    """Bounds on all d eigenvalues of the scaled scatter matrix, and on its leading subspaces."""
+    """Bounds on the eigenvalues of the scatter matrix, descending, and on their subspaces."""
 
-    low: Floats
-    high: Floats
-    noise: Floats  # ν: an eigenvalue up to this size is rounding noise
-    subspaces: list[Subspace]
-    scores: str  # "plain" or "split"
+    values: Interval
+    levels: Floats  # ν: an eigenvalue up to this size is noise, on the axis that it has
+    span: Callable[[Indices], Subspace]  # of the exact axes with these indices: whole clusters
+    depth: int  # of the split scores behind it; 0 if they were plain
+    is_whole: bool = True  # if not, these are only the leading eigenvalues
+
+
+def cluster_starts(values: Interval) -> Indices:
+    """A new cluster starts wherever two intervals part."""
+    return np.flatnonzero(np.append(True, values.low[:-1] > values.high[1:]))
+
+
+def runs(indices: Indices) -> list[slice]:
+    """Rising indices as ranges: 1, 2, 5 gives 1:3 and 5:6."""
+    parts = np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1) if len(indices) > 1 else []
+    return [slice(int(part[0]), int(part[-1]) + 1) for part in parts or [indices] if len(part)]

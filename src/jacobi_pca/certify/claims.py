@@ -1,117 +1,94 @@
-"""What is to be audited: the stored data, and the variances and axes claimed for it."""
+"""What is claimed: axes and variances, the PCA that they are said to be of, and all else."""
 
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, as_matrix, column_names, is_sparse
-from ..fit.adoption import recorded_model
+from ..arrays import Floats, as_numbers
+
+# The names of what may be judged besides variances and axes, as results show them.
+MEAN, SCALE, COLUMN_VARIANCES = "mean", "scale", "column variances"
+LENGTHS, RATIOS, SINGULAR_VALUES = "lengths", "ratios", "singular values"
+NOISE_VARIANCE, COUNTS, ROUNDED_AXES = "noise variance", "counts", "rounded axes"
+SCORES, SCORE_VARIANCES, SCORE_RATIOS = "scores", "score variances", "score ratios"
+
+_MOST_DIGITS = 300
 
 
 @dataclass(frozen=True)
 class Claims:
-    """The leading variances and axes of a PCA, with the conventions that it says it follows."""
+    """The leading k components of a PCA. Every array is float64."""
 
     components: Floats  # (k, d)
     variances: Floats  # (k,)
-    center: bool
-    standardize: bool
-    ddof: int
     single_precision: bool
+    center: bool = True
+    standardize: bool = False
+    ddof: int = 1
+    scale_ddof: int | None = None  # of the columns' deviations, where a scaler has its own
+    figures: dict[str, Floats] = field(default_factory=dict)  # the rest, under the names above
+    mean_remainder: Floats | float = 0.0  # what the claimed mean holds beyond one float
+    n_left_out: int = 0  # the variances that the noise variance is the mean of
+    whiten: bool = False
+    has_unit_axes: bool = False  # if not, only their directions are claimed
+    digits: int | None = None
+    source: str = "arrays"
+    names: list[str] | None = None  # of the columns that a model saw
 
+    @classmethod
+    def of(cls, components: Any, variances: Any, d: int) -> "Claims":
+        axes, values = np.atleast_2d(components), np.atleast_1d(np.squeeze(variances))
+        if axes.dtype.kind not in "iuf" or values.dtype.kind not in "iuf":
+            raise TypeError("components and variances must hold real numbers")
+        _refuse_malformed(axes, values, d)
+        single = any(a.dtype.kind == "f" and a.dtype.itemsize < 8 for a in (axes, values))
+        return cls(axes.astype(np.float64), values.astype(np.float64), single)
 
-def read_data(given: Any) -> np.ndarray:
-    """The data as an array that holds exactly the numbers given."""
-    if is_sparse(given):
-        raise TypeError("audit cannot certify sparse data; pass X.toarray()")
-    X = as_matrix(given)
-    if X.dtype.kind == "f" and _rounded(given, X):
-        raise ValueError(
-            "audit cannot certify numbers that change on conversion to float64, such as long "
-            "doubles, or a list with integers beyond 2**53 among floats; convert X to one type"
+    def with_scores(self, scores: Any, n: int) -> "Claims":
+        array, k = as_numbers(scores, "scores").astype(np.float64), len(self.variances)
+        if array.shape not in [(n, k), (n,) * (k == 1)]:
+            raise ValueError(
+                f"scores has shape {array.shape}, but must have a row for each of the {n} rows "
+                f"of X and a column for each of the {k} components"
+            )
+        return replace(self, figures=self.figures | {SCORES: array.reshape(n, k)})
+
+    def with_digits(self, digits: int) -> "Claims":
+        """Only a unit axis says what its entries should round to."""
+        if not 0 <= operator.index(digits) <= _MOST_DIGITS:
+            raise ValueError(f"digits must be a number of decimals, 0 or more; got {digits}")
+        return replace(self, digits=int(digits), has_unit_axes=True)
+
+    @property
+    def limits(self) -> np.finfo[Any]:
+        return np.finfo(np.float32 if self.single_precision else np.float64)
+
+    @property
+    def half_step(self) -> float:
+        """The most that rounding for print has moved a figure."""
+        return 0.0 if self.digits is None else 0.5 * 10.0**-self.digits
+
+    @property
+    def printed_deviations(self) -> Floats | None:
+        """R prints standard deviations. These are they, if the variances are their squares."""
+        if self.digits is None or (self.variances < 0).any():
+            return None
+        roots = np.sqrt(self.variances)
+        is_printed = np.allclose(roots, roots.round(self.digits), 4 * self.limits.eps, 0)
+        are_printed_too = np.allclose(
+            self.variances, self.variances.round(self.digits), 4 * self.limits.eps, 0
         )
-    return X
+        return roots if is_printed and not are_printed_too else None
 
-
-def _rounded(given: Any, X: np.ndarray) -> bool:
-    if given is X:
-        return False
-    if hasattr(given, "columns"):
-        # In a frame, each column has a type of its own.
-        columns = (c for _, c in given.items()) if hasattr(given, "items") else iter(given)
-        pairs = [(np.asarray(column), X[:, k]) for k, column in enumerate(columns)]
-    else:
-        pairs = [(np.asarray(given, dtype=object if isinstance(given, list | tuple) else None), X)]
-    for before, after in pairs:
-        if before.dtype.kind in "iu" and getattr(X, "tails", None) is not None:
-            continue  # what a frame's integers lost is in the tails
-        if before.dtype.kind in "iu":
-            # NumPy would compare these as floats. Python compares an int with a float exactly.
-            large = np.abs(after) >= 2.0 ** (np.finfo(X.dtype).nmant + 1)
-            before, after = before[large].astype(object), after[large]
-        # NaN differs from itself, and gets its own message from the fit.
-        if before.dtype != after.dtype and ((before != after) & ~np.isnan(after)).any():
-            return True
-    return False
-
-
-def read_claims(
-    X: Any,
-    shape: tuple[int, ...],
-    model: Any,
-    components: Any,
-    variances: Any,
-    conventions: dict[str, Any],
-) -> Claims:
-    """Take the claims from a fitted model or from arrays. Stated conventions override a model's."""
-    if model is None and (components is None or variances is None):
-        raise TypeError("audit needs a fitted model, or both components= and variances=")
-    if model is not None:
-        if components is not None or variances is not None:
-            raise TypeError("give audit either a model or components= and variances=, not both")
-        _refuse_unsupported(model, X)
-        components, variances = model.components_, model.explained_variance_
-
-    fitted = recorded_model(model)
-    center, standardize, ddof = (
-        getattr(fitted, name, default) if conventions[name] is None else conventions[name]
-        for name, default in [("center", True), ("standardize", False), ("ddof", 1)]
-    )
-    if shape[0] < 2:
-        raise ValueError(f"PCA needs at least 2 rows, but X has {shape[0]}")
-    if not 0 <= operator.index(ddof) < shape[0]:
-        raise ValueError(f"ddof must be at least 0 and less than the {shape[0]} rows; got {ddof}")
-
-    axes, values = np.atleast_2d(components), np.atleast_1d(np.squeeze(variances))
-    if axes.dtype.kind not in "iuf" or values.dtype.kind not in "iuf":
-        raise TypeError("components and variances must hold real numbers")
-    _refuse_malformed(axes, values, shape[1])
-    single = any(a.dtype.kind == "f" and a.dtype.itemsize < 8 for a in (axes, values))
-    axes, values = axes.astype(np.float64), values.astype(np.float64)
-    return Claims(axes, values, bool(center), bool(standardize), int(ddof), single)
-
-
-def _refuse_unsupported(model: Any, X: Any) -> None:
-    if hasattr(model, "steps"):
-        raise TypeError(
-            "audit cannot certify a Pipeline; audit its PCA on the data that reaches it: "
-            "audit(pipeline[:-1].transform(X), pipeline[-1])"
-        )
-    if not all(hasattr(model, name) for name in ("components_", "explained_variance_", "mean_")):
-        raise TypeError(
-            f"audit cannot certify this {type(model).__name__}: it needs a fitted PCA or "
-            "IncrementalPCA, or arrays given as components= and variances="
-        )
-    if getattr(recorded_model(model), "weighted", False):
-        raise ValueError(
-            "audit cannot certify a model fitted with sample weights; if they are whole "
-            "numbers, repeat the rows and pass the model's arrays as components= and variances="
-        )
-    names, fitted_names = column_names(X), getattr(model, "feature_names_in_", None)
-    if names is not None and fitted_names is not None and names != list(fitted_names):
-        raise ValueError("the columns of X differ, in name or order, from those the model saw")
+    @property
+    def not_judged(self) -> tuple[str, ...]:
+        """The parts of such a PCA that this claim does not show."""
+        needed = [MEAN] * self.center + [SCALE] * self.standardize + [LENGTHS, RATIOS, SCORES]
+        shown = {*self.figures, *[LENGTHS] * self.has_unit_axes}
+        shown |= {RATIOS} if SCORE_RATIOS in shown else set()
+        return tuple(name for name in needed if name not in shown)
 
 
 def _refuse_malformed(axes: np.ndarray, values: np.ndarray, d: int) -> None:

@@ -60,7 +60,9 @@ def column_norms(A: Floats) -> Floats:
 
 def norm(A: Floats) -> float:
     """An upper bound on the Euclidean norm of a vector, or the Frobenius norm of a matrix."""
-    return float(root(column_squares(A).sum()))
+    return (
+        math.sqrt(np.vdot(A, A) if A.ndim == 1 else column_squares(A).sum()) * _MARGIN + _NORM_FLOOR
+    )
 
 
 class Defect(NamedTuple):
@@ -69,13 +71,20 @@ class Defect(NamedTuple):
     eta: float  # at least ‖VᵀV − I‖
     epsilon: float  # at least each entry of |VᵀV − I|
 
+    def moved(self, xi: float) -> "Defect":
+        """Of any basis within ξ of V."""
+        growth = 2 * xi * np.sqrt(1 + self.eta) + xi * xi
+        return Defect(*upper(np.add(self, growth)).tolist())
+
+
+def defect_of(V: Floats) -> Defect:
+    """η = ‖fl(VᵀV) − I‖_F + γ_d‖V‖_F², and ε = max |fl(VᵀV) − I| + γ_d(1 + η)."""
+    excess, g = V.T @ V - np.eye(V.shape[1]), gamma(len(V))
+    eta = float(upper(norm(excess) + g * norm(V) ** 2))
+    return Defect(eta, float(upper(np.abs(excess).max() + g * (1 + eta) + _NORM_FLOOR)))
+
 
 def nearly_orthogonal(V: Floats) -> tuple[Floats, Defect]:
     """V and its defect. Any nearly orthogonal basis will do, so I replaces a V that is not."""
-    identity, g = np.eye(len(V)), gamma(len(V))
-    excess = V.T @ V - identity
-    # η = ‖fl(VᵀV) − I‖_F + γ_d‖V‖_F², and ε = max |fl(VᵀV) − I| + γ_d(1 + η).
-    eta = float(upper(norm(excess) + g * norm(V) ** 2))
-    if not eta < 2.0**-16:
-        return identity, Defect(0.0, 0.0)
-    return V, Defect(eta, float(upper(np.abs(excess).max() + g * (1 + eta) + _NORM_FLOOR)))
+    defect = defect_of(V)
+    return (V, defect) if defect.eta < 2.0**-16 else (np.eye(len(V)), Defect(0.0, 0.0))

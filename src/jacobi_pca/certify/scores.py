@@ -1,44 +1,57 @@
-"""Step 1: scores Y of a block of rows, with bounds ‖Y_j − (X − 1cᵀ)W_j‖ ≤ e_j."""
+"""Step 1: a product Y = diag(r)·A·W for a block of rows, with bounds e on its columns' errors."""
 
 import numpy as np
 
 from ..arrays import Floats
 from .rounding import column_norms, gamma, upper
+from .shifted import ENTRY_ROUNDINGS
+
+# How many slices each attempt cuts its factors into. With 0 a product is plain. The last attempt
+# differs from the one before it only in its better basis.
+DEPTHS = (0, 1, 2, 2)
 
 
-def plain_scores(A: Floats, A_norms: Floats, W: Floats, out: Floats) -> tuple[Floats, Floats]:
-    """One product. Its error is relative to the columns, so it can swamp a score that cancels."""
-    # e_j = γ_{d+1} Σ_k ‖A_k‖ |W_kj|: d roundings in a dot product, and one in A.
-    return np.matmul(A, W, out=out), upper(gamma(len(W) + 1) * (A_norms @ np.abs(W)))
+def plain_errors(A_norms: Floats, W: Floats) -> Floats:
+    """e_j = γ_{d+3} Σ_k ‖A_k‖ |W_kj|. It can swamp a score that cancels."""
+    return upper(gamma(len(W) + ENTRY_ROUNDINGS) * (A_norms @ np.abs(W)))
 
 
-def split_scores(A: Floats, lost: Floats, W: Floats, offset: Floats) -> tuple[Floats, Floats]:
-    """Three products, the largest of them exact, for (A + lost)W − offset (Ozaki's splitting).
+def split_scores(
+    A: Floats, lost: Floats, W: Floats, r: Floats, depth: int
+) -> tuple[Floats, Floats]:
+    """diag(r)(A + lost)W, with its largest parts multiplied exactly (Ozaki's splitting).
 
-    Centring removes `offset` again, whatever it is. Taking the scores' means for it spares
-    step 2 a cancellation.
+    Each slice takes the next β bits of a row of A or of a column of W, so the error falls by about
+    2^β with each.
     """
-    d = len(W)
-    largest = np.abs(A).max(axis=(0, 1))
+    d, r = len(W), r[:, None]
+    # A sum of products of slices is then an integer of 2β + log₂(d·depth) ≤ 53 bits at most,
+    # times a power of two that is fixed for each entry. So it is exact.
+    beta = (53 - (d * depth - 1).bit_length()) // 2
+    A_slices, A_rests = _cut(A, np.abs(A).max(axis=1, keepdims=True), beta, depth)
+    W_slices, W_rests = _cut(W, np.abs(W).max(axis=0), beta, depth)
+
+    Y, sums = A_slices[0] @ W_slices[0], np.zeros(W.shape[1])
+    for level in range(1, depth):
+        Y += sum(A_slices[i] @ W_slices[level - i] for i in range(level + 1))
+        sums += column_norms(r * Y)
+    small = [*zip(A_slices, reversed(W_rests), strict=True), (A_rests[-1] + lost, W)]
+    Y += sum(left @ right for left, right in small)
+    Y *= r
+
+    # e_j = u Σ ‖partial sums‖ + γ₄‖Y_j‖ + γ_{d+depth+1} Σ ‖left_k‖ |right_kj|
+    products = sum(column_norms(r * left) @ np.abs(right) for left, right in small)
+    last_steps = gamma(ENTRY_ROUNDINGS + 1) * column_norms(Y)
+    return Y, upper(gamma(1) * sums + last_steps + gamma(d + depth + 1) * products)
+
+
+def _cut(A: Floats, largest: Floats, beta: int, depth: int) -> tuple[list[Floats], list[Floats]]:
+    """Slices of β bits, and what is left of A after each. No step rounds."""
     exponents = np.frexp(largest)[1]
-    A, lost = np.ldexp(A, -exponents), np.ldexp(lost, -exponents)
-    W = np.ldexp(W * (largest > 0)[:, None], exponents[:, None])
-
-    # With β bits in each factor, every partial sum of B W′ is an integer of at most 2β + log₂d
-    # ≤ 53 bits times a fixed power of two, so that product is exact.
-    beta = (53 - (d - 1).bit_length()) // 2
-    B = _round_to_multiple(A, -beta)
-    C = (A - B) + lost
-    W_high = _round_to_multiple(W, np.frexp(np.abs(W).max(axis=0))[1] - beta)
-    W_low = W - W_high
-    Y = B @ W_high + (B @ W_low + C @ W)
-    centred = Y - offset
-
-    # e_j = u‖Y_j‖ + u‖Y_j − offset_j‖ + γ_{d+2} Σ_k (‖B_k‖ |W″_kj| + ‖C_k‖ |W_kj|)
-    small_products = column_norms(B) @ np.abs(W_low) + column_norms(C) @ np.abs(W)
-    last_sums = column_norms(Y) + column_norms(centred)
-    return centred, upper(gamma(1) * last_sums + gamma(d + 2) * small_products)
-
-
-def _round_to_multiple(A: Floats, exponent: int | np.ndarray) -> Floats:
-    return np.ldexp(np.rint(np.ldexp(A, -exponent)), exponent)
+    slices, rests = [], [A]
+    for level in range(1, depth + 1):
+        # Floats near 1.5·2^(52 + x) are 2^x apart, so adding one rounds to a multiple of 2^x.
+        far = np.ldexp(1.5, np.maximum(exponents - level * beta + 52, -1022))
+        slices.append((rests[-1] + far) - far)
+        rests.append(rests[-1] - slices[-1])
+    return slices, rests[1:]

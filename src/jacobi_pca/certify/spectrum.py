@@ -3,34 +3,38 @@
 Throughout, H = UᵀMU is the exact scatter matrix M in a basis U with ‖UᵀU − I‖ ≤ η.
 """
 
-from itertools import pairwise
+from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Floats
-from ..eigen import decompose_semidefinite
-from .rounding import Defect, down, gamma, lower, nearly_orthogonal, norm, up, upper
-from .scatter import Scatter, mirror
+from ..arrays import Floats, Indices
+from ..eigen import decompose_semidefinite, eigh
+from .certificate import Subspace, runs
+from .interval import Interval
+from .rounding import Defect, column_norms, down, gamma, lower, nearly_orthogonal, norm, up, upper
+from .scatter import mirror
 
 _UNDERFLOW = 2.0**-900
 
 
 class SpectrumBounds:
-    """Enclosures `low` ≤ λ ≤ `high` of M's eigenvalues, descending.
+    """Enclosures `values` of M's eigenvalues, descending, given |VᵀMV − G| ≤ R for a basis V.
 
-    The basis U is the scores' basis times `Q`. In it |H − diag(`diagonal`)| ≤ `N`.
+    With a `rank_limit`, M is semidefinite and has no higher rank. The basis U is V times `Q`. In it
+    |H − diag(`diagonal`)| ≤ `N`.
     """
 
-    def __init__(self, scatter: Scatter, defect: Defect, rank_limit: int) -> None:
-        self._diagonalize(scatter, defect)
+    def __init__(self, G: Floats, R: Floats, defect: Defect, rank_limit: int | None = None) -> None:
+        Q = eigh(G)[1] if rank_limit is None else decompose_semidefinite(G)[1].T
+        self._diagonalize(G, R, defect, Q)
         self._enclose(rank_limit)
 
-    def _diagonalize(self, scatter: Scatter, defect: Defect) -> None:
+    def _diagonalize(self, G: Floats, R: Floats, defect: Defect, Q: Floats) -> None:
         """Step 3. Any nearly orthogonal Q is valid; a good one makes N small."""
-        Q, own = nearly_orthogonal(decompose_semidefinite(scatter.G)[1].T)
-        G = mirror(Q.T @ (scatter.G @ Q))
+        Q, own = nearly_orthogonal(Q)
         # R ← |Q|ᵀ(R + γ_2d |G|)|Q|
-        R = np.abs(Q).T @ (scatter.R + gamma(2 * len(G)) * np.abs(scatter.G)) @ np.abs(Q)
+        R = np.abs(Q).T @ (R + gamma(2 * len(G)) * np.abs(G)) @ np.abs(Q)
+        G = mirror(Q.T @ (G @ Q))
         R = upper(np.maximum(R, R.T)) + _UNDERFLOW
         self.eta, self.eta_Q = float(upper(defect.eta + own.eta + defect.eta * own.eta)), own.eta
         if not self.eta < 0.5:
@@ -43,9 +47,9 @@ class SpectrumBounds:
         self._F = np.minimum(upper(defect.epsilon * np.outer(sums, sums) + own.epsilon), self.eta)
         np.fill_diagonal(G, 0)
         self.N = upper(np.abs(G) + R)[np.ix_(order, order)]
-        self._g = upper(np.sqrt(np.maximum(self.diagonal, 0) + self.N.diagonal()))
+        self._g = upper(np.sqrt(np.abs(self.diagonal) + self.N.diagonal()))
 
-    def _enclose(self, rank_limit: int) -> None:
+    def _enclose(self, rank_limit: int | None) -> None:
         """Step 4. Column i of each matrix here belongs to the weights hₖ = max(gₖ, gᵢ)."""
         h = np.maximum.outer(self._g, self._g)
         # r_j = h_j Σ_k N_jk / h_k gives diag(Δ − r) ⪯ H ⪯ diag(Δ + r).
@@ -55,55 +59,59 @@ class SpectrumBounds:
         below = down(np.sort(self.diagonal[:, None] - r, axis=0)[::-1].diagonal())
         above = up(np.sort(self.diagonal[:, None] + r, axis=0)[::-1].diagonal())
         # Ostrowski: λᵢ(H)/λᵢ lies in [1 − η, 1 + η].
-        low = np.maximum(down(below / up(1 + self.eta)), 0)
-        high = up(above / down(1 - self.eta))
-        low[rank_limit:] = high[rank_limit:] = 0
-        self.low = np.maximum.accumulate(low[::-1])[::-1]
-        self.high = np.minimum.accumulate(high)
+        values = Interval(below, above) / Interval.around(1, self.eta)
+        if rank_limit is not None:
+            values = values.max(0).where(np.arange(len(below)) < rank_limit, 0)
+        low = np.maximum.accumulate(values.low[::-1])[::-1]
+        self.values = Interval(low, np.minimum.accumulate(values.high))
 
-    def clusters(self, noise: Floats) -> tuple[list[slice], Floats]:
-        """Cut the indices where the intervals part; give each the noise level ν of its cluster.
+    def axes(
+        self, V: Floats, xi: float, A_norms: Floats
+    ) -> tuple[Floats, Callable[[Indices], Subspace]]:
+        """Step 5: Û = fl(VQ) and its subspaces, if the basis of G lies within ξ of V.
 
-        `noise` holds ν for each basis vector. From the first cluster that reaches down to its
-        noise level, the rest stay together: their order means nothing.
+        The norms of the scaled columns say what the rounding of Û does to its scores.
         """
-        cuts = [0, *(np.flatnonzero(self.low[:-1] > self.high[1:]) + 1).tolist(), len(noise)]
-        clusters, levels = [], np.empty_like(noise)
-        for start, stop in pairwise(cuts):
-            if self.low[stop - 1] <= noise[start:stop].max():
-                stop = len(noise)
-            clusters.append(slice(start, stop))
-            levels[start:stop] = noise[start:stop].max()
-            if stop == len(noise):
-                break
-        return clusters, levels
+        U, sizes = np.asfortranarray(V @ self.Q), np.abs(V) @ np.abs(self.Q)
+        errors = gamma(len(V)) * column_norms(sizes)
+        score_errors = gamma(len(V) + 1) * (A_norms @ sizes)
+        basis_error = self.eta + xi * np.sqrt(1 + self.eta_Q)
 
-    def subspace_error(self, J: slice, *, through_data: bool = False) -> float:
+        def span(J: Indices) -> Subspace:
+            # ω = η + ξ√(1 + η_Q) + γ_d‖ |V||Q_J| ‖_F, and the θ of separate runs add as squares.
+            omega = float(upper(basis_error + norm(errors[J])))
+            theta, of_scores = column_norms(np.array([*map(self.subspace_errors, runs(J))]))
+            leak = float(upper(of_scores * norm(self._g[J]) + norm(score_errors[J])))
+            return Subspace(U[:, J], omega, theta, leak)
+
+        return U, span
+
+    def subspace_errors(self, J: slice) -> tuple[float, float]:
         """Step 5: θ, at least the sine of the largest angle from span U_J to the exact subspace.
 
-        With `through_data`, M is ZZᵀ and both spaces are first mapped through Zᵀ (step 7.4).
+        Also θ′: the same after both are mapped through the data, to scores or (for ZZᵀ) to axes.
         """
-        count, L, L_high = J.stop - J.start, self.low[J.stop - 1], self.high[J.start]
+        count, L, L_high = J.stop - J.start, self.values.low[J.stop - 1], self.values.high[J.start]
         distance = np.delete(np.maximum(L - self.diagonal, self.diagonal - L_high), J)
         if not distance.size:
-            return 0.0
+            return 0.0, 0.0
         largest = J.start + int(self._g[J].argmax())
-        above = [J.start - 1] if J.start and self._g[J.start - 1] > self._g[largest] else []
-        coupling = np.delete(self.N[:, J] + L_high * self._F[:, J], J, axis=0)
-        theta = 1.0
-        for i in [largest, *above]:
+        beside = [i for i in (J.start - 1, J.stop) if 0 <= i < len(self._g)]
+        size = max(L_high, -L)
+        coupling = np.delete(self.N[:, J] + size * self._F[:, J], J, axis=0)
+        theta = mapped = 1.0
+        for i in [largest, *(i for i in beside if self._g[i] > self._g[largest])]:
             p, phi0 = self._g[i], self._phi0[i]
             h = np.delete(np.maximum(self._g, p), J)
-            phi = upper(phi0 + self.eta * (L_high / p / p))
+            phi = upper(phi0 + self.eta * (size / p / p))
             relative_gap = lower((distance / h / h).min())
             if not 2 * phi < relative_gap:
                 continue
             t = upper(phi / relative_gap)
             # That sets all of N against the smallest gap. Now set each entry against its own.
             t = min(t, upper(norm(coupling * (h / p / distance)[:, None]) / (1 - t)))
-            if through_data:
+            theta = min(theta, float(upper(t * np.sqrt(count * (1 + self.eta) / (1 - self.eta)))))
+            if L > 0:
                 stretch = p * p * (1 + phi0) / ((1 - t * t) * L * (1 - self.eta))
-            else:
-                stretch = (1 + self.eta) / (1 - self.eta)
-            theta = min(theta, float(upper(t * np.sqrt(count * stretch))))
-        return theta
+                mapped = min(mapped, float(upper(t * np.sqrt(count * stretch))))
+        return theta, mapped

@@ -31,11 +31,11 @@ def eigh(A: Any, *, n_threads: int | None = None) -> tuple[Numbers, Numbers]:
     shape = A.shape
     if len(shape) < 2 or shape[-1] != shape[-2]:
         raise ValueError(f"A must be square, of shape (..., d, d), but has shape {shape}.")
-    is_single = A.dtype.char == "f"
-    asymmetry = 2.0**-15 if is_single else 2.0**-42  # allowed, relative to the largest entry
+    is_single, asymmetry = A.dtype.char == "f", _allowed_asymmetry(A)
     values, vectors = np.empty(shape[:-1]), np.empty(shape)
     if A.size and not _solve(np.ascontiguousarray(A, np.float64), values, vectors, asymmetry):
-        raise _explain_refusal(A, asymmetry)
+        refuse_non_finite(A, "A")
+        raise _worst_asymmetry(A)[1]
     if is_single:
         return values.astype(np.float32), vectors.astype(np.float32)
     return values, vectors
@@ -95,13 +95,24 @@ def _solve_one_sided(A: Floats, values: Floats, vectors: Floats, asymmetry: floa
     return True
 
 
-def _explain_refusal(A: Numbers, asymmetry: float) -> ValueError:
-    refuse_non_finite(A, "A")
+def refuse_asymmetry(A: Numbers) -> None:
+    excess, error = _worst_asymmetry(A)
+    if excess > 0:
+        raise error
+
+
+def _allowed_asymmetry(A: Numbers) -> float:
+    """Relative to the largest entry."""
+    return 2.0**-15 if A.dtype.char == "f" else 2.0**-42
+
+
+def _worst_asymmetry(A: Numbers) -> tuple[float, ValueError]:
+    """By how much it exceeds what is allowed, and the error that names it."""
     halved = A / 2.0
-    allowed = asymmetry * np.abs(halved).max(axis=(-2, -1), keepdims=True)
+    allowed = _allowed_asymmetry(A) * np.abs(halved).max(axis=(-2, -1), keepdims=True)
     excess = np.abs(halved - halved.swapaxes(-2, -1)) - allowed
     *stack, row, column = map(int, np.unravel_index(excess.argmax(), A.shape))
     here, mirrored = [*stack, row, column], [*stack, column, row]
-    return ValueError(
+    return excess.max(), ValueError(
         f"A is not symmetric: A{here} is {A[tuple(here)]}, but A{mirrored} is {A[tuple(mirrored)]}."
     )

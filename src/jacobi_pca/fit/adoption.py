@@ -23,7 +23,8 @@ def as_fit(pca: Any) -> Fit:
     if isinstance(pca, Fit):
         return pca
     if hasattr(pca, "steps"):
-        return _of_pipeline([step for _, step in pca.steps if step not in (None, "passthrough")])
+        scaler, last = scaler_and_pca(pca)
+        return as_fit(last) if scaler is None else _behind_scaler(scaler, as_fit(last))
     if hasattr(pca, "_record"):
         return pca._current_fit()
     if not all(hasattr(pca, name) for name in _RESULTS):
@@ -39,6 +40,11 @@ def recorded_model(pca: Any) -> Model | None:
     return pca._record.model if hasattr(pca, "_record") else None
 
 
+def n_variances_found(pca: Any, n: int, d: int) -> int:
+    """scikit-learn's `noise_variance_` is the mean of those among so many that it did not keep."""
+    return d if getattr(pca, "_fit_svd_solver", None) == "covariance_eigh" else min(n, d)
+
+
 def _of_scikit_learn(pca: Any) -> Fit:
     """It records the sum of the variances left out, but not their sizes or their columns."""
     axes, n = np.array(pca.components_, np.float64), int(pca.n_samples_)
@@ -47,8 +53,7 @@ def _of_scikit_learn(pca: Any) -> Fit:
     if variances.shape != (k,) or mean.shape != (d,):
         raise ValueError("explained_variance_ and mean_ must fit the shape of components_.")
     solver = getattr(pca, "_fit_svd_solver", "full")
-    # `noise_variance_` is the mean of the variances that the solver found and did not keep.
-    n_found = d if solver == "covariance_eigh" else min(n, d)
+    n_found = n_variances_found(pca, n, d)
     rest = max(float(pca.noise_variance_), 0) * (n_found - k) if k < min(n - 1, d) else 0.0
     resolution = _resolution(solver, variances.sum() + rest, mean, n, dtype)
     noise = rest / max(d - k, 1)
@@ -96,16 +101,20 @@ def _roundings(n: int) -> float:
     return 16 + n**0.5 / 8
 
 
-def _of_pipeline(steps: list[Any]) -> Fit:
+def scaler_and_pca(model: Any) -> tuple[Any, Any]:
+    """The two steps of a `Pipeline`. The scaler is None if there is none, or no pipeline."""
+    if not hasattr(model, "steps"):
+        return None, model
+    steps = [step for _, step in model.steps if step not in (None, "passthrough")]
     if len(steps) == 1:
-        return as_fit(steps[0])
+        return scaler_and_pca(steps[0])
     if len(steps) != 2 or not all(hasattr(steps[0], name) for name in ("with_mean", "with_std")):
         raise TypeError(
             "A Pipeline must be a StandardScaler and then a PCA, but this one has "
             f"{', '.join(type(step).__name__ for step in steps)}. Pass its PCA, with the rows "
             "as they reach that step."
         )
-    return _behind_scaler(steps[0], as_fit(steps[1]))
+    return steps[0], steps[1]
 
 
 def _behind_scaler(scaler: Any, fit: Fit) -> Fit:

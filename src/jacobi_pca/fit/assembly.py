@@ -12,7 +12,7 @@ from .options import Options
 from .plan import plan_for
 from .selection import check_request, count_components
 from .signs import orient_by_loadings
-from .solver import solve
+from .solver import check_spreads, solve
 from .spectrum import Spectrum
 
 
@@ -25,6 +25,16 @@ def find_model(samples: Samples, options: Options, planner: Planner = plan_for) 
     if k is None:
         k = count_components(rule, solution, samples, options.random_state)
     return _assemble(samples, solution.moments, solution.spectrum.truncated(k), k)
+
+
+def columns_only(samples: Samples) -> Model:
+    """A model of no components, from one reading. It knows nothing of the variance left out."""
+    _check_counts(samples)
+    moments = samples.measure().moments
+    check_spreads(samples, moments)
+    return _assemble(
+        samples, moments, Spectrum(np.empty(0), np.empty((0, len(moments.varying))), 0, 0), 0
+    )
 
 
 def _check_counts(samples: Samples) -> None:

@@ -53,7 +53,7 @@ def follow(plan: Plan, job: Job, problem: Problem | None) -> Solution:
         if problem and problem.data.A.is_rough != attempt.is_rough:
             problem = None
         problem = prepare(attempt, job, problem)
-        _check_spreads(job.samples, problem.data.moments)
+        check_spreads(job.samples, problem.data.moments)
         outcome = attempt.route(problem, attempt)
         if attempt.is_rough and isinstance(outcome, Spectrum):
             kept = outcome.truncated(job.count_in(outcome))
@@ -83,7 +83,7 @@ def prepare(attempt: Attempt, job: Job, earlier: Problem | None) -> Problem:
     return Problem(job, data)
 
 
-def _check_spreads(samples: Samples, moments: Moments) -> None:
+def check_spreads(samples: Samples, moments: Moments) -> None:
     center, standardize, *_ = samples.conventions
     if len(moments.varying) == 0:
         kind = "constant" if center else "zero"

@@ -15,16 +15,8 @@ from .summary import one_line
 
 def render(fit: Fit, rows: Rows, name: str, notes: Sequence[str], warnings: Sequence[str]) -> str:
     """The fit is audited if these are all of its rows."""
-    model, verdict = fit.result, None
-    if rows.are_all:
-        verdict = audit(
-            rows.X,
-            components=model.components,
-            variances=model.variances,
-            center=model.center,
-            standardize=model.standardize,
-            ddof=model.ddof,
-        )
+    model = fit.result
+    verdict = audit(rows.X, fit) if rows.are_all else None
     if len(rows.X) < model.n_samples:
         notes = [*notes, f"The pictures of rows show {len(rows.X):,} of them, chosen at random."]
     template = files(__package__).joinpath("page.html").read_text("utf-8")
