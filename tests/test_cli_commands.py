@@ -323,6 +323,85 @@ def test_audit_of_exports(run):
     assert run(f"{command} --axes-in rows --ddof 0").code == 1
 
 
+def test_the_audits_advice_names_flags(run):
+    variances, axes = truth(X)
+    command = "audit t.csv --loadings l.csv --variances v.csv --axes-in"
+
+    def advice(axes, variances, flags="rows"):
+        np.savetxt("l.csv", axes, delimiter=",")
+        np.savetxt("v.csv", variances)
+        return json.loads(run(f"{command} {flags} --json").out)["causes"][0]
+
+    assert advice(axes, variances * 39 / 40).endswith("pass --ddof 0")
+    assert advice(axes, variances, "rows --standardize").endswith("pass --no-standardize")
+    assert advice(axes, variances, "rows --no-center").endswith("pass --center")
+    assert advice(axes, variances, "columns").endswith("see --axes-in")
+    assert advice(axes.round(3), variances.round(3)).endswith("pass --digits 3")
+    assert run(f"{command} rows --digits 3").code == 0
+    assert run(f"{command} rows --digits 4").code == 1
+
+
+@pytest.mark.parametrize("top", ['"x"\n', ""])
+@pytest.mark.parametrize("name", ['"{}"', '"Comp.{}"'])
+@pytest.mark.parametrize("k", [1, 3])
+def test_audit_reads_rs_write_table(run, k, name, top):
+    variances, axes = truth(X)
+    rows = [f"{name.format(i + 1)} {value:.15g}\n" for i, value in enumerate(variances)]
+    Path("v.txt").write_text(top + "".join(rows))
+    lines = [" ".join(f'"PC{i + 1}"' for i in range(k))]
+    lines += [" ".join([f'"{n}"', *map(str, x)]) for n, x in zip("abc", axes[:k].T, strict=True)]
+    Path("l.txt").write_text("\n".join(lines))
+    assert run("audit t.csv --loadings l.txt --variances v.txt").code == 0
+
+
+def test_audit_judges_a_whole_model_and_its_scores(run):
+    frame = FRAME.assign(kind=np.arange(40) % 3)
+    frame.loc[7, "b"] = np.nan
+    frame.to_csv("t.csv", index=False)
+    assert run("fit t.csv --label kind -k 2 --standardize --out o").code == 0
+    command = "audit t.csv --model o/model.npz"
+    assert "Not judged: scores." in run(command).out
+    record = run(f"{command} --scores o/scores.csv --json").json
+    assert (record["not_judged"], record["column_names"]) == ([], ["a", "b", "c"])
+
+    scores = pd.read_csv("o/scores.csv")
+    scores.loc[3, "PC2"] *= 1.001
+    scores.to_csv("s.csv", index=False)
+    assert "the scores of PC 2" in run(f"{command} --scores s.csv").out
+    pca = PCA.load("o/model.npz")
+    pca.scale_[2] *= 2
+    pca.save("o/model.npz")
+    assert "the scale of column 'c'" in run(command).out
+
+
+def test_float32_files_get_their_own_tolerance(run):
+    single = np.column_stack([X, np.float32(X / 3) * 3 / np.float32(X)]).astype("f4")[:, :4]
+    np.save("single.npy", single)
+    pca = PCA(3, standardize=True).fit(single)
+    pca.save("m.npz")
+    assert run("audit single.npy --model m.npz --json").json["tolerance"] == 1e-3
+
+    variances, axes = truth(X)
+    np.save("l.npy", np.float32(axes[:2]))
+    np.savetxt("l.csv", axes[:2], delimiter=",")
+    np.savetxt("v.csv", variances)
+    FRAME.astype("f4").to_parquet("t.parquet")
+    for data, loadings, tolerance in [
+        ("t.csv", "l.csv", 1e-6),
+        ("t.csv", "l.npy", 1e-3),
+        ("t.parquet", "l.csv", 1e-3),
+    ]:
+        result = run(f"audit {data} --loadings {loadings} --variances v.csv --json")
+        assert result.json["tolerance"] == tolerance
+
+
+def test_the_report_shows_an_audit_that_fails():
+    pca = PCA().fit(FRAME)
+    pca.mean_[0] += 1
+    rows = sample.Rows(X, np.arange(40).astype(str), None, are_all=True)
+    assert "Fail: errors above" in page.render(as_fit(pca), rows, "t.csv", [], [])
+
+
 @pytest.mark.parametrize("passed", [True, False])
 def test_validate_reports_by_its_exit_code(run, monkeypatch, passed):
     monkeypatch.setattr(validation, "validate", lambda pictures, as_json: passed and as_json)

@@ -2,14 +2,16 @@
 
 import re
 import tempfile
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import FLOAT32_ROUNDOFF, RoundedTable
 from ..certify import AuditResult, audit
-from ..model import Model
+from ..certify.verdict import FLOAT32_TOLERANCE
+from ..fit import Fit
 from ..tables.cells import Kind, kind_of
 from ..tables.header import tidy
 from ..tables.long_integers import mapped
@@ -18,22 +20,36 @@ from ..tables.remarks import Remark
 from ..tables.rows import CompleteRows
 from ..tables.sources import Sheet, Text, open_source
 from ..tables.table import Table, naming
-from .flags import with_advice
+from .flags import in_flags, with_advice
 from .progress import with_progress
 
 Claim = dict[str, Any]  # Keyword arguments of `audit`.
 
+_COMPONENT = r"(?i)(pc|comp|dim)\W?\d+"  # PC1, Comp.1 or Dim.1
 
-def of_model(model: Model) -> Claim:
-    if model.weighted:
-        raise ValueError("A model that was fitted with sample weights cannot be audited.")
-    return {
-        "components": model.components,
-        "variances": model.variances,
-        "center": model.center,
-        "standardize": model.standardize,
-        "ddof": model.ddof,
-    }
+
+class Export(NamedTuple):
+    values: np.ndarray  # In float32, if the file was.
+    row_names: list[str]
+    column_names: list[str]
+
+
+def of_model(fit: Fit) -> Claim:
+    if fit.result.weighted:
+        raise ValueError(
+            "This model was fitted with sample weights, which the file does not hold. "
+            "Audit it in Python: audit(X, PCA.load(path), sample_weight=weights)."
+        )
+    return {"model": fit}
+
+
+def read_scores(path: Path, encoding: str, claim: Claim) -> np.ndarray:
+    """The columns named as components, or else all; and only the rows that have scores."""
+    values, _, names = _read(path, encoding)
+    named = [j for j, name in enumerate(names) if re.fullmatch(_COMPONENT, name)]
+    k = len(claim["model"].result.components if "model" in claim else claim["components"])
+    values = (values[:, named] if named else values)[:, : k if named else None]
+    return values[~np.isnan(values).all(axis=1)]
 
 
 class Exported:
@@ -41,12 +57,14 @@ class Exported:
 
     def __init__(self, loadings: Path, variances: Path, encoding: str) -> None:
         self.loadings, self.row_names, self.column_names = _read(loadings, encoding)
-        values = _read(variances, encoding)[0]
+        values = _read(variances, encoding).values
+        if values.shape[1] == 2 and np.array_equal(values[:, 0], np.arange(len(values)) + 1):
+            values = values[:, 1:] if len(values) > 1 else values  # R's row numbers.
         if min(values.shape) > 1:
             raise ValueError(f"{variances.name}: the variances must be one row or one column.")
         self.variances = values.ravel()
         self.axes_in: str | None = None
-        if re.fullmatch(r"(?i)(pc|comp|dim)\W?1", self.column_names[0]):
+        if re.fullmatch(_COMPONENT, self.column_names[0]):
             self.axes_in = "columns"
         self.features: list[str] = []
 
@@ -78,10 +96,12 @@ class Exported:
         if not self.features:
             table.notes.append(Remark("The loadings are matched to the columns by position."))
         # Tools often list every variance, however few axes they keep.
-        return {"components": axes, "variances": self.variances[: len(axes)]}
+        claim: Claim = {"components": axes, "variances": self.variances[: len(axes)]}
+        # Text does not say what it was computed in, and tools keep to the type of the data.
+        return claim | {"tolerance": FLOAT32_TOLERANCE} if table.is_float32 else claim
 
 
-def _read(path: Path, encoding: str) -> tuple[Floats, list[str], list[str]]:
+def _read(path: Path, encoding: str) -> Export:
     """A table's numbers, row names and column names.
 
     The reading flags are the data's, so here a fixed rule finds the header: a first row with an
@@ -103,7 +123,8 @@ def _read(path: Path, encoding: str) -> tuple[Floats, list[str], list[str]]:
         name for block in blocks for column in block.carried[:1] for name in column.to_pylist()
     ]
     values = np.vstack([np.asarray(block.X) for block in blocks])
-    return values, [tidy(name or "") for name in names], table.features
+    values = values.astype(np.float32) if table.is_float32 else values
+    return Export(values, [tidy(name or "") for name in names], table.features)
 
 
 def audit_table(table: Table, claim: Claim, stated: Claim) -> tuple[AuditResult, list[str]]:
@@ -111,5 +132,12 @@ def audit_table(table: Table, claim: Claim, stated: Claim) -> tuple[AuditResult,
     claim |= {name: value for name, value in stated.items() if value is not None}
     rows = CompleteRows(table, with_progress(table, "Reading"))
     with tempfile.TemporaryFile() as values, tempfile.TemporaryFile() as tails:
-        result = audit(mapped(rows, values, tails), **claim)
+        X = mapped(rows, values, tails)
+        if table.is_float32 and ("model" not in claim or claim["model"].dtype == np.float32):
+            # Such a fit took a column for constant by the rounding of float32.
+            roundoffs = np.full(X.shape[1], FLOAT32_ROUNDOFF)
+            X = RoundedTable.of(X, getattr(X, "tails", None), roundoffs)
+        result = audit(X, **claim)
+    causes = tuple(map(in_flags, result.causes))
+    result = replace(result, causes=causes, column_names=tuple(table.features))
     return result, list(map(with_advice, table.notes + rows.warnings))

@@ -143,6 +143,8 @@ def audit(
     model: Annotated[Path | None, _flag("FILE", "A model.npz from fit or PCA.save.")] = None,
     loadings: Annotated[Path | None, _flag("FILE", "Or another tool's axes, as a table.")] = None,
     variances: Annotated[Path | None, _flag("FILE", "With their variances.")] = None,
+    scores: Annotated[Path | None, _flag("FILE", "The rows' scores, to judge them too.")] = None,
+    digits: Annotated[int | None, _flag("N", "The decimals that the figures have.")] = None,
     axes_in: Annotated[AxesIn | None, Option(help="How square, unnamed loadings lie.")] = None,
     standardize: Annotated[
         bool | None, Option("--standardize/--no-standardize", help="Columns had variance 1.")
@@ -164,7 +166,9 @@ def audit(
     """Prove how far a PCA of a table is from the exact one.
 
     Unless flags or the model say otherwise, that PCA is centred, not standardized, and divides by
-    n - 1; the tolerance is 1e-6. Exit code: 0 pass, 1 fail, 2 bad input, 3 undecided.
+    n - 1; the tolerance is 1e-6, or 1e-3 for float32 files.
+
+    Exit code: 0 pass, 1 fail, 2 bad input, 3 undecided.
     """
     from . import claims, saved, terminal
 
@@ -174,7 +178,8 @@ def audit(
     if model and not (loadings or variances):
         fit = saved.load(model)
         table = _open(file, example, reading, fit.names)
-        claim = claims.of_model(saved.model_for(table, fit))
+        saved.model_for(table, fit)
+        claim = claims.of_model(fit)
     elif loadings and variances and not model:
         exported = claims.Exported(loadings, variances, checked(reading).encoding)
         named = exported.features_among(_open(file, example, reading).features)
@@ -182,8 +187,10 @@ def audit(
         claim = exported.claim(table, axes_in)
     else:
         raise ValueError("Give either --model, or both --loadings and --variances.")
-    stated = {"center": center, "standardize": standardize, "ddof": ddof, "tolerance": tolerance}
-    result, notes = claims.audit_table(table, claim, stated)
+    if scores:
+        claim["scores"] = claims.read_scores(scores, reading.encoding, claim)
+    stated = {"center": center, "standardize": standardize, "ddof": ddof, "digits": digits}
+    result, notes = claims.audit_table(table, claim, stated | {"tolerance": tolerance})
     terminal.warn(notes)
     print(result.to_json() if as_json else result)
     sys.exit(EXIT_CODES[result.verdict])

@@ -1,5 +1,7 @@
 """The flags for reading a table: checking them, and saying which one answers each cause."""
 
+import re
+
 from ..tables.reading import Reading
 from ..tables.remarks import Cause, Remark
 
@@ -32,6 +34,14 @@ def with_advice(remark: Remark) -> str:
     if remark.cause is None:
         return remark.text
     return f"{remark.text} {_ADVICE[remark.cause].format(row=remark.row, above=remark.row - 1)}"
+
+
+def in_flags(cause: str) -> str:
+    """An audit's advice, with flags in place of Python's arguments."""
+    cause = re.sub(r"pass (\w+)=True$", r"pass --\1", cause)
+    cause = re.sub(r"pass (\w+)=False$", r"pass --no-\1", cause)
+    cause = re.sub(r"pass (\w+)=(\d+)$", r"pass --\1 \2", cause)
+    return re.sub("^the axes are in columns.*", "the axes lie the other way; see --axes-in", cause)
 
 
 def checked(flags: Reading) -> Reading:

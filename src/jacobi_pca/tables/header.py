@@ -30,7 +30,7 @@ class Header:
 
 def find_header(head: list[Row], reading: Reading, expected: Sequence[str] = ()) -> Header:
     """Lay out a table from its first rows. `expected` are names that a model is looking for."""
-    grid = _Grid(head)
+    grid = _Grid(head, is_headed=bool(reading.header))
     above = [i for i in grid.filled if i < grid.first_numbers]
     worded = [i for i in above if grid.fits(i) and grid.mostly(i, Kind.WORD)]
     if reading.header_row:
@@ -62,8 +62,8 @@ def find_header(head: list[Row], reading: Reading, expected: Sequence[str] = ())
 class _Grid:
     """The first rows of a table, and the columns in which they mostly hold numbers."""
 
-    def __init__(self, head: list[Row]) -> None:
-        self.head = head
+    def __init__(self, head: list[Row], is_headed: bool) -> None:
+        self.head, self._is_headed = head, is_headed
         self.filled = [i for i, row in enumerate(head) if any(c.strip(PADDING) for c in row)]
         if not self.filled:
             raise ValueError("it is empty.")
@@ -95,8 +95,9 @@ class _Grid:
         if len(row) == self.width - 1:
             if not any(cell.strip() for cell in self.columns[-1]):  # Data rows end in a delimiter.
                 return [*row, ""]
-            if self.width > 2 and _could_name_rows(self.columns[0]):
-                return ["", *row]  # R's write.table gives the row names no heading.
+            # R's write.table gives the row names no heading. But one cell alone may be a title.
+            if (self.width > 2 or self._is_headed) and _could_name_rows(self.columns[0]):
+                return ["", *row]
         return row
 
     def fits(self, i: int) -> bool:

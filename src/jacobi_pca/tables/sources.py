@@ -236,7 +236,8 @@ class Array:
     labels: np.ndarray | None = None
 
     def batches(self, n_skipped: int, width: int, last_row: int | None) -> Iterator[Batch]:
-        dtype = self.X.dtype.newbyteorder("=") if self.X.dtype.kind in "iu" else np.float64
+        is_kept = self.X.dtype.kind in "iu" or self.X.dtype.char == "f"
+        dtype = self.X.dtype.newbyteorder("=") if is_kept else np.float64
         for start, stop in _spans(0, len(self.X), width):
             columns = [pa.array(x) for x in np.ascontiguousarray(self.X[start:stop].T, dtype)]
             if self.labels is not None:
