@@ -313,6 +313,13 @@ def test_a_few_components_may_end_within_a_tie(rng):
     assert result.subspaces.tolist() == [[0, 1], [1, 4]]
 
 
+def test_poor_axes_do_not_make_a_tie_of_their_own(rng):
+    X = with_spectrum(rng, 400, 130, [10 * (1 + 2e-7), 10, *np.linspace(3, 1, 90)])
+    pca = PCA(3).fit(X)
+    pca.components_[:2] = np.array([[1, 1], [1, -1]]) @ pca.components_[:2] / 2**0.5
+    assert audit(X, pca).angle_verdicts.tolist() == ["outside", "outside", "within"]
+
+
 def test_the_record_ties_a_verdict_to_its_inputs():
     frame = pd.DataFrame({"height": B[:, 0].astype(int), "<b>": B[:, 1].astype("f4")})
     pca = decomposition.PCA().fit(frame)

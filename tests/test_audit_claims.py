@@ -166,6 +166,30 @@ def test_scores_must_be_those_of_the_exact_axes():
     assert audit(X, pca, pca.transform(X)).checks["scores"].verdicts[1] == "outside"
 
 
+def test_the_whitened_scores_of_a_constant_column_must_be_0(rng):
+    X = np.column_stack([ordinary(50, 2), np.ones(50)])
+    pca = PCA(whiten=True).fit(X)
+    scores = pca.transform(X)
+    assert audit(X, pca, scores)
+    scores[:, 2] = rng.standard_normal(50)
+    assert audit(X, pca, scores).verdict == "fail"
+
+
+def test_a_column_that_varies_only_by_its_rounding_is_named(rng):
+    X = np.column_stack([ordinary(200, 2), 1.7e9 + rng.integers(0, 900, 200)]).astype("f4")
+    pca = PCA(standardize=True).fit(X)
+    result = audit(X, pca, pca.transform(X))
+    assert (result.verdict, result.rounding_columns) == ("pass", (2,))
+    assert "Taken as constant: column 2" in str(result)
+    assert audit(X, pca, 30 * pca.transform(X)).checks["scores"].verdicts[2] == "outside"
+
+
+def test_a_figure_that_may_be_a_variance_or_a_square_passes_as_either():
+    for deviation, verdict in [(2.004, "pass"), (2.0005, "pass"), (2.006, "fail")]:
+        X = [[deviation], [-deviation], [0]]
+        assert audit(X, components=[[1]], variances=[4.0], digits=2).verdict == verdict
+
+
 @pytest.mark.parametrize("store", [np.asarray, scipy.sparse.csc_array])
 @pytest.mark.parametrize("shape", [(40, 5), (8, 20)])
 def test_whole_weights_are_copies_of_rows(rng, shape, store):

@@ -55,6 +55,20 @@ def test_wrong_pairs_fail(rng):
     assert audit_eigh(A, np.float32(w), np.float32(V)).tolerance == 1e-3
 
 
+def test_eigenvalues_that_round_alike_are_matched_by_their_vectors(rng):
+    Q = orthonormal(rng, 5, 5)
+    w, V = np.linalg.eigh(A := symmetric(Q * [0.001, 0.002, 0.004, 1, 1.003] @ Q.T))
+    for order in ([0, 1, 2, 3, 4], [4, 1, 3, 0, 2]):
+        assert audit_eigh(A, w[order].round(2), V[:, order].round(2), digits=2).verdict == "pass"
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_eigenvalue_that_overflows_passes_as_infinity(sign):
+    A, V = np.full((2, 2), sign * 1.5e308), np.array([[1, 1], [1, -1]]) / 2**0.5
+    assert audit_eigh(A, [sign * np.inf, 0], V).verdict == "pass"
+    assert audit_eigh(A, [-sign * np.inf, 0], V).verdict == "fail"
+
+
 def test_a_matrix_that_is_symmetric_but_for_rounding_is_taken_as_numpy_takes_it(rng):
     Q = orthonormal(rng, 6, 6)
     A = Q * np.arange(1, 7) @ Q.T

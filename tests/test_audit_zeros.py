@@ -59,6 +59,16 @@ def test_a_real_variance_that_cannot_be_resolved_never_passes_as_0():
     assert not audit(X, components=mixed, variances=[2 * X[:, 0].var(ddof=1), 0, 0])
 
 
+def test_a_real_variance_near_its_noise_level_does_not_count_for_another(rng):
+    a, b, small, z, faint = rng.standard_normal((5, 100))
+    near = 1e12 * np.column_stack([z, z + 1e-14 * faint])
+    others = 1e3 * rng.standard_normal((100, 12))
+    X = np.column_stack([1e9 * a, 1e9 * b, 1e9 * a + 1e9 * b, 4e-8 * small, near, others])
+    pca = PCA().fit(X)
+    assert audit(X, pca)
+    assert not audit(X, **claim_of(pca, pca.explained_variance_ * (np.arange(18) < 16)))
+
+
 def test_a_claim_for_noise_must_be_under_the_tolerance_times_the_smallest_real_variance():
     X = datasets.load_digits().data
     pca = decomposition.PCA(svd_solver="full").fit(X)

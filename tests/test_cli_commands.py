@@ -365,6 +365,10 @@ def test_audit_judges_a_whole_model_and_its_scores(run):
     assert (record["not_judged"], record["column_names"]) == ([], ["a", "b", "c"])
 
     scores = pd.read_csv("o/scores.csv")
+    scores[["PC2", "PC1"]].to_csv("s.csv")
+    assert run(f"{command} --scores s.csv").code == 0
+    scores[["PC2"]].to_csv("s.csv")
+    assert "no scores for component 1" in run(f"{command} --scores s.csv").err
     scores.loc[3, "PC2"] *= 1.001
     scores.to_csv("s.csv", index=False)
     assert "the scores of PC 2" in run(f"{command} --scores s.csv").out

@@ -121,7 +121,8 @@ class Truth:
                 continue
             y = [arb(0)] * len(roots) if is_noise else exact.scores(_unit(self.inside[i]))
             deviation = (self.smallest_real if is_noise else self.variances[i]).sqrt()
-            is_zeroed = is_noise and not result.variance_error_bounds[i, 1] <= result.tolerance
+            is_right = result.variance_error_bounds[i, 1] <= result.tolerance
+            is_zeroed = is_noise and not (is_right and self.variances[i] > 0)
             gain = (
                 (deviation if is_zeroed else self.variances[i].sqrt()) if claims.whiten else arb(1)
             )

@@ -14,7 +14,16 @@ from unittest import mock
 import numpy as np
 
 from jacobi_pca.arrays import is_sparse
-from jacobi_pca.certify import AuditResult, audit, audit_eigh, claims, of_pca, rounding, routes
+from jacobi_pca.certify import (
+    AuditResult,
+    audit,
+    audit_eigh,
+    ceiling,
+    claims,
+    of_pca,
+    rounding,
+    routes,
+)
 from jacobi_pca.certify.stored import Stored
 from jacobi_pca.validation.audit_problems import random_audit
 from jacobi_pca.validation.audit_truth import BITS, Truth, Values
@@ -79,7 +88,8 @@ def check(seeds: range, *, with_rounding: bool = True) -> tuple[dict[int, list[s
         X, arguments, kinds = random_audit(seed)
         with (
             mock.patch.object(rounding, "UNIT_ROUNDOFF", unit_roundoff),
-            # That route is meant for large tables, where exact arithmetic is too slow.
+            # These two are meant for large tables, where exact arithmetic is too slow.
+            mock.patch.object(ceiling, "SPARSEST_FOR_BLAS", 2 * (seed % 2)),
             mock.patch.object(routes, "suits_leading", return_value="leading" in kinds),
         ):
             result = (audit_eigh if "eigh" in kinds else audit)(X, **arguments)

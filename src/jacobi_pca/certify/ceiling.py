@@ -15,7 +15,7 @@ from .rounding import column_squares, gamma, norm, up, upper
 
 # SciPy's sparse product takes as long for a term as BLAS does for about 1,000, and a share p of
 # entries leaves p² of the terms.
-_SPARSEST_FOR_BLAS = 1 / 32
+SPARSEST_FOR_BLAS = 1 / 32
 _STRIP = 128
 
 
@@ -62,7 +62,7 @@ class Rest:
         data, factors, is_wide = self._Z.data, self._Z.factors, self._is_wide
         if (
             data.stored.is_sparse
-            and data.sparse.nnz < _SPARSEST_FOR_BLAS * self._size * self._length
+            and data.sparse.nnz < SPARSEST_FOR_BLAS * self._size * self._length
         ):
             S = data.sparse.copy()
             S.data *= factors[S.indices]

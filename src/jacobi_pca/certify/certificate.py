@@ -1,4 +1,4 @@
-"""What is proved about the data. No claim has any part in it."""
+"""What is proved about the data. A guess at the axes can widen these bounds, never falsify them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -34,6 +34,7 @@ class Claims:
     whiten: bool = False
     has_unit_axes: bool = False  # if not, only their directions are claimed
     digits: int | None = None
+    is_pca: bool = True
     source: str = "arrays"
     names: list[str] | None = None  # of the columns that a model saw
 
@@ -47,7 +48,7 @@ class Claims:
         return cls(axes.astype(np.float64), values.astype(np.float64), single)
 
     def with_scores(self, scores: Any, n: int) -> "Claims":
-        array, k = as_numbers(scores, "scores").astype(np.float64), len(self.variances)
+        array, k = as_numbers(scores, "scores").astype(np.float64, copy=False), len(self.variances)
         if array.shape not in [(n, k), (n,) * (k == 1)]:
             raise ValueError(
                 f"scores has shape {array.shape}, but must have a row for each of the {n} rows "
@@ -58,7 +59,9 @@ class Claims:
     def with_digits(self, digits: int) -> "Claims":
         """Only a unit axis says what its entries should round to."""
         if not 0 <= operator.index(digits) <= _MOST_DIGITS:
-            raise ValueError(f"digits must be a number of decimals, 0 or more; got {digits}")
+            raise ValueError(
+                f"digits must be a number of decimals, from 0 to {_MOST_DIGITS}; got {digits}"
+            )
         return replace(self, digits=int(digits), has_unit_axes=True)
 
     @property
@@ -70,17 +73,15 @@ class Claims:
         """The most that rounding for print has moved a figure."""
         return 0.0 if self.digits is None else 0.5 * 10.0**-self.digits
 
-    @property
-    def printed_deviations(self) -> Floats | None:
-        """R prints standard deviations. These are they, if the variances are their squares."""
-        if self.digits is None or (self.variances < 0).any():
-            return None
-        roots = np.sqrt(self.variances)
-        is_printed = np.allclose(roots, roots.round(self.digits), 4 * self.limits.eps, 0)
-        are_printed_too = np.allclose(
-            self.variances, self.variances.round(self.digits), 4 * self.limits.eps, 0
+    def looks_printed(self, figures: Floats) -> bool:
+        return self.digits is not None and np.allclose(
+            figures, figures.round(self.digits), 4 * self.limits.eps, 0
         )
-        return roots if is_printed and not are_printed_too else None
+
+    @property
+    def may_be_squares(self) -> bool:
+        """R prints standard deviations, so the variances may be the squares of printed figures."""
+        return self.is_pca and self.looks_printed(np.sqrt(self.variances))
 
     @property
     def not_judged(self) -> tuple[str, ...]:
@@ -105,7 +106,10 @@ def _refuse_malformed(axes: np.ndarray, values: np.ndarray, d: int) -> None:
     for problem, rows in [
         ("has a variance of NaN", np.isnan(values)),
         ("has NaN or infinity in its axis", ~np.isfinite(axes).all(axis=1)),
-        ("has an axis of zeros, which is no direction", ~axes.any(axis=1)),
+        (
+            "has an axis of zeros, which is no direction; if it was rounded, give more digits",
+            ~axes.any(axis=1),
+        ),
     ]:
         if rows.any():
             raise ValueError(f"component {rows.argmax() + 1} {problem}")

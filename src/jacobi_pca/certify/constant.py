@@ -7,9 +7,11 @@ from ..data.rounding import column_roundoffs, is_only_rounding
 from .stored import Stored
 
 
-def zero_columns(stored: Stored, suspects: Indices, center: bool, standardize: bool) -> np.ndarray:
-    """A mask of the columns that are 0 once they are centred and scaled."""
-    is_zero = np.zeros(stored.n_columns, dtype=bool)
+def zero_columns(
+    stored: Stored, suspects: Indices, center: bool, standardize: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the columns that are 0 once centred, and of those that standardizing takes as 0."""
+    is_zero, is_rounding = np.zeros((2, stored.n_columns), dtype=bool)
     if stored.is_sparse:  # the empty columns, of which there may be millions, need no reading
         is_zero[:] = True
         is_zero[stored.table.indices] = False
@@ -18,8 +20,8 @@ def zero_columns(stored: Stored, suspects: Indices, center: bool, standardize: b
         is_zero[suspects] = _are_constant(stored, suspects, center)
         suspects = suspects[~is_zero[suspects]]
     if suspects.size and center and standardize:
-        is_zero[suspects] = _are_only_rounding(stored, suspects)
-    return is_zero
+        is_rounding[suspects] = _are_only_rounding(stored, suspects)
+    return is_zero, is_rounding
 
 
 def _are_constant(stored: Stored, columns: Indices, center: bool) -> np.ndarray:

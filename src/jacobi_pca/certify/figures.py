@@ -45,11 +45,12 @@ class Rounded(NamedTuple):
     @classmethod
     def of(cls, figures: Floats, convert: Conversion, claims: Claims) -> "Rounded":
         """Infinity stands for all that overflows, and NaN for nothing that could be right."""
-        limits, is_infinite = claims.limits, figures == np.inf
+        limits = claims.limits
         largest = float(limits.max) * (1 - 2 * float(limits.eps))  # with room to move outward
-        finite = Interval.of(np.nan_to_num(figures, nan=-largest, posinf=largest))
+        finite = Interval.of(np.nan_to_num(figures, nan=-largest, posinf=largest, neginf=-largest))
         slack = claims.half_step + 2 * float(limits.smallest_subnormal)
-        return cls(convert(finite - slack), convert(finite + slack).where(~is_infinite, np.inf))
+        least = convert(finite - slack).where(figures != -np.inf, -np.inf)
+        return cls(least, convert(finite + slack).where(figures != np.inf, np.inf))
 
     def errors(self, low: Interval, high: Interval) -> Interval:
         """How far it is, relatively, under `low` or over `high`."""
@@ -73,9 +74,14 @@ class Matched:
 
     @cached_property
     def variances(self) -> Rounded:
-        if (deviations := self.claims.printed_deviations) is not None:
-            return Rounded.of(deviations, self.units.of_deviations, self.claims)
-        return Rounded.of(self.claims.variances, self.units.of_variances, self.claims)
+        claims, units = self.claims, self.units
+        plain = Rounded.of(claims.variances, units.of_variances, claims)
+        if not claims.may_be_squares:
+            return plain
+        squares = Rounded.of(np.sqrt(claims.variances), units.of_deviations, claims)
+        if not claims.looks_printed(claims.variances):
+            return squares
+        return Rounded(plain.least.min(squares.least), plain.most.max(squares.most))
 
     @cached_property
     def places(self) -> Indices:

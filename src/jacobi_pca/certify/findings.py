@@ -65,6 +65,7 @@ class Findings:
     exact_indices: tuple[int, ...] = ()
     noise_levels: tuple[float, ...] = ()
     noise_spans: tuple[tuple[int, int], ...] = ()
+    rounding_columns: tuple[int, ...] = ()
     zero_limit: float = 0.0
     is_leading_only: bool = False
     is_pca: bool = True

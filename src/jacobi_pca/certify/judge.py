@@ -33,6 +33,7 @@ def judge_pca(claims: Claims, proof: Proof, prover: Prover, tolerance: float) ->
     return replace(
         result,
         other_checks=tuple(checks),
+        rounding_columns=tuple(np.flatnonzero(Z.data.is_rounding).tolist()),
         variance_bounds=result.variance_bounds.clip(min=0),
         ratio_bounds=(matched.exact / Z.trace).rows().clip(0, 1),
     )
@@ -81,6 +82,7 @@ def judge_pairs(matched: Matched, axes: AxisErrors, shape: tuple[int, int]) -> A
         zero_limit=float(units.variances(proof.smallest_real * matched.tolerance).low),
         scale_ddof=claims.scale_ddof if claims.standardize else None,
         digits=claims.digits,
+        is_pca=claims.is_pca,
     )
 
 

@@ -16,6 +16,10 @@ from .rounding import column_norms, column_squares, defect_of, gamma, lower, nor
 # The gap that is asked of the rest makes the last axis's bound this share of the tolerance.
 _SHARE_OF_TOLERANCE = 1 / 8
 
+# Axes whose intervals overlap are judged only as a subspace, so a poor guess must not make a tie.
+# This is some twenty times the residual at which our own fit stops.
+_WIDEST_TIE = 2.0**-30
+
 
 def leading_certificates(
     Z: Scaled, rest: Rest, V: Floats, tolerance: float, known_gap: float | None = None
@@ -50,6 +54,9 @@ def leading_certificates(
     squares = np.bincount(clusters, residuals**2)[clusters]
     values = Interval.around(thetas, upper(np.sqrt(2 * squares / (1 - eta))))
     below = np.append(values.high[1:], ceiling)
+    overlaps = (values.low <= below)[:-1]
+    if (values.high[:-1] > values.low[1:] * (1 + _WIDEST_TIE))[overlaps].any():
+        return
     if not (values.low > below)[np.append(is_first[1:], True)].all():
         return
 

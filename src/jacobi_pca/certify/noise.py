@@ -72,20 +72,27 @@ class NoiseCount:
     """
 
     def __init__(
-        self, normalised: Iterator[Certificate], limit: float, least_square: float
+        self, normalised: Iterator[Certificate], least: float, breadth: float, least_square: float
     ) -> None:
-        self._certificates = normalised
-        self._limit, self._proved, self._possible = limit, 0, np.inf
-        self.sure_level = limit * least_square  # what is under this counts on any axis
+        """The noise levels of that problem lie between `least` and `breadth` times as much."""
+        self._certificates, self._sizes = normalised, Interval(np.zeros(0), np.zeros(0))
+        self._least, self.breadth = least, breadth
+        self.sure_level = least * breadth * least_square  # what is under this counts on any axis
 
-    def is_at_least(self, count: int) -> bool:
-        while self._proved < count <= self._possible:
-            if (certificate := next(self._certificates, None)) is None:
-                break
-            sizes = abs(certificate.values)
-            self._proved = max(self._proved, int(np.count_nonzero(sizes.high <= self._limit)))
-            self._possible = int(np.count_nonzero(sizes.low <= self._limit))
-        return count <= self._proved
+    def confirms(self, n_noise: int, n_near: int) -> bool:
+        """`n_near` other eigenvalues may be under the highest level there, and cannot count."""
+
+        def are_enough(sizes: np.ndarray) -> bool:
+            n_under_highest = np.count_nonzero(sizes <= self._least * self.breadth)
+            n_under_least = np.count_nonzero(sizes <= self._least)
+            return bool(max(n_under_least, n_under_highest - n_near) >= n_noise)
+
+        while not are_enough(self._sizes.high):
+            is_possible = are_enough(self._sizes.low) or not self._sizes.low.size
+            if not is_possible or (certificate := next(self._certificates, None)) is None:
+                return False
+            self._sizes = abs(certificate.values)
+        return True
 
 
 def with_noise(certificates: Iterable[Certificate], count: NoiseCount) -> Iterator[Proof]:
@@ -99,5 +106,6 @@ def with_noise(certificates: Iterable[Certificate], count: NoiseCount) -> Iterat
         is_low, is_real = most <= levels, least > levels
         is_sure = is_low & (most <= count.sure_level)
         yield Proof(certificate, starts, levels, is_sure, is_real)
-        if (is_low != is_sure).any() and count.is_at_least(int(is_low.sum())):
+        is_near = ~is_low & (least <= levels * count.breadth)
+        if (is_low != is_sure).any() and count.confirms(int(is_low.sum()), int(is_near.sum())):
             yield Proof(certificate, starts, levels, is_low, is_real)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, as_numbers, refuse_non_finite
-from ..eigen.symmetric import refuse_asymmetry
+from ..arrays import Floats, Indices, as_numbers, refuse_non_finite
+from ..eigen.symmetric import eigh, refuse_asymmetry
 from .axes import AxisErrors
 from .claims import Claims
 from .figures import Matched, Units
@@ -57,11 +57,13 @@ def audit_eigh(
             f"w and V must hold all {d} eigenpairs, with shapes {(d,)} and {(d, d)}; "
             f"got {np.shape(w)} and {np.shape(V)}"
         )
-    claims = replace(Claims.of(np.transpose(V), w, d), has_unit_axes=True, center=False, ddof=0)
+    claims = replace(
+        Claims.of(np.transpose(V), w, d), has_unit_axes=True, center=False, ddof=0, is_pca=False
+    )
     claims = claims if digits is None else claims.with_digits(digits)
     tolerance = tolerance_for(claims, tolerance)
     exponent = int(np.frexp(np.abs(symmetric).max())[1]) // 2
-    ranks = np.argsort(np.argsort(-claims.variances, kind="stable"))
+    ranks = _ranks(symmetric, claims)
 
     def judge(proof: Proof) -> AuditResult:
         matched = Matched(claims, proof, Units(exponent, Interval.of(1)), tolerance, ranks)
@@ -71,7 +73,15 @@ def audit_eigh(
         result, _ = decide(symmetric_proofs(np.ldexp(symmetric, -2 * exponent)), judge)
     remark = "A is symmetric only to within rounding, so its lower triangle was audited."
     remarks = () if np.array_equal(matrix, symmetric) else (remark,)
-    return replace(result, is_pca=False, remarks=remarks, **record_of(Stored(A, None), claims))
+    return replace(result, remarks=remarks, **record_of(Stored(A, None), claims))
+
+
+def _ranks(A: Floats, claims: Claims) -> Indices:
+    """From the largest claim down. Equal claims, as rounding makes them, go by their vectors."""
+    places = np.zeros(len(A))
+    if len(np.unique(claims.variances)) < len(A):
+        places = np.abs(claims.components @ eigh(A)[1]).argmax(axis=1)
+    return np.argsort(np.lexsort([-places, -claims.variances]))
 
 
 def _read_matrix(given: Any) -> Floats:

@@ -114,6 +114,8 @@ def _qualifications(stored: Stored, claims: Claims) -> dict[str, Any]:
     not_judged, remarks = claims.not_judged, []
     if SCORES in claims.figures and stored.kept is not None:
         not_judged += ("scores of rows without weight",)
-    if claims.printed_deviations is not None:
-        remarks.append("The variances are read as the squares of rounded standard deviations.")
+    if claims.may_be_squares:
+        remarks.append(
+            "The variances may be the squares of rounded standard deviations, and pass as such."
+        )
     return {"not_judged": not_judged, "remarks": tuple(remarks)}

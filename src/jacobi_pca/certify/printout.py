@@ -96,6 +96,12 @@ def notes(result: Findings) -> list[str]:
             f"which is the tolerance times the smallest real {value}. The {axes} of all noise are "
             "judged as one subspace."
         )
+    if result.rounding_columns:
+        chosen = np.isin(np.arange(result.shape[1]), result.rounding_columns)
+        lines.append(
+            f"Taken as constant: {column_list(result, chosen)}, where the values differ only by "
+            "the rounding of their type. If those differences are meant, subtract the mean first."
+        )
     if result.is_beyond_range.any():
         lines.append(
             f"For {_names(result, result.is_beyond_range)} the exact {value} is proved to lie "

@@ -60,5 +60,7 @@ def project(Z: Scaled, W: Floats, depth: int) -> tuple[Floats, Floats]:
         # Each mean errs by γ_κ‖Y_j‖/√T, and twelve more roundings cover r, T and the subtraction.
         e = e + gamma(kappa + 12) * column_norms(Y)
         r = data.stored.all_roots()
-        Y -= np.outer(r, sum(r[rows] @ Y[rows] for rows in ranges) / data.stored.total)
+        means = sum(r[rows] @ Y[rows] for rows in ranges) / data.stored.total
+        for rows in ranges:
+            Y[rows] -= np.outer(r[rows], means)
     return Y, upper(e)

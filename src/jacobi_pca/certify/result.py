@@ -42,6 +42,8 @@ class AuditResult(Findings):
     exact_indices, noise_spans
         The exact component that each claim stands for, and ranges (start, stop) of those that are
         noise. A claim for noise is measured against all of those axes.
+    rounding_columns
+        The columns that standardizing takes as constant, since they vary only by their rounding.
     is_beyond_range
         Where the exact variance overflows or underflows, and the claim is as near as floats get.
     scores, is_leading_only

@@ -78,8 +78,8 @@ class Prover:
 
     def proofs(self, tolerance: float) -> Iterator[Proof]:
         lengths = self.Z.lengths[~self.Z.data.is_zero]
-        # (Σ |v_k| D_k)² ≤ d ‖Dv‖², so this is the highest noise level of columns of length 1.
-        count = NoiseCount(self._normalised(), NOISE**2 * len(lengths), lengths.min() ** 2)
+        # (Σ |v_k| D_k)² ≤ d ‖Dv‖², so columns of length 1 have levels from NOISE² to d times that.
+        count = NoiseCount(self._normalised(), NOISE**2, len(lengths), lengths.min() ** 2)
         return with_noise(self._certificates(tolerance), count)
 
     def _certificates(self, tolerance: float) -> Iterator[Certificate]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, slabs
 from .axes import AxisErrors
 from .claims import SCORE_RATIOS, SCORE_VARIANCES, SCORES
 from .columns import Scaled
@@ -12,7 +12,7 @@ from .figures import Matched, Rounded
 from .findings import COMPONENTS, Check, verdicts_on
 from .interval import Interval
 from .projection import project
-from .rounding import column_norms, column_squares, gamma, upper
+from .rounding import column_norms, column_squares, gamma, norm, root, upper
 
 _FAR = 2.0**480  # a score is cut down to this, so that its square cannot overflow
 
@@ -30,9 +30,20 @@ def score_check(matched: Matched, axes: AxisErrors, Z: Scaled) -> Check:
     Y[:, is_noise] = e[is_noise] = 0
     # In a subspace, rounding for print hides which axis was meant.
     hidden = np.where(axes.is_alone, 0, 2 * axes.rounding.high * deviations)
-    allowed = np.where(is_noise, np.sqrt(matched.levels), hidden)
+    allowed = np.where(is_noise, np.sqrt(matched.levels) + _unscaled(matched, axes, Z), hidden)
     lengths = proof.smallest_real.where(is_noise, matched.exact).sqrt()
     return matched.check(SCORES, (_distances(matched, Z, Y, e) - allowed).max(0) / lengths)
+
+
+def _unscaled(matched: Matched, axes: AxisErrors, Z: Scaled) -> Floats:
+    """A column that varies only by its rounding has scale 1, and passes that on to the scores."""
+    norms = np.ldexp(Z.norms, Z.data.exponents)[Z.data.is_rounding]
+    return np.abs(axes.directions[:, Z.data.is_rounding]) @ norms / _root_divisor(matched, Z).high
+
+
+def _root_divisor(matched: Matched, Z: Scaled) -> Interval:
+    """A standardized column of Z has length 1, not deviation 1. This is the factor between them."""
+    return (matched.units.factor * Z.data.stored.divisor(matched.claims.ddof)).sqrt()
 
 
 def _distances(matched: Matched, Z: Scaled, Y: Floats, e: Floats) -> Interval:
@@ -41,21 +52,26 @@ def _distances(matched: Matched, Z: Scaled, Y: Floats, e: Floats) -> Interval:
     S, exponent, gain = claims.figures[SCORES], -units.exponent, Interval.of(np.ones(len(e)))
     if claims.whiten:  # a zero that stands for noise is whitened to 0
         errors = matched.variances.errors(matched.exact, matched.exact)
-        is_zeroed = matched.is_noise & ~(errors.high <= matched.tolerance)
+        is_right = (errors.high <= matched.tolerance) & (matched.exact.low > 0)
+        is_zeroed = matched.is_noise & ~is_right
         divided_by = matched.proof.smallest_real.where(is_zeroed, matched.exact)
         exponent, gain = 0, (divided_by * units.factor).sqrt()
-    if claims.standardize:  # a column of Z has length 1, not deviation 1
-        gain = gain / (units.factor * stored.divisor(claims.ddof)).sqrt()
+    if claims.standardize:
+        gain = gain / _root_divisor(matched, Z)
 
-    r = stored.all_roots()[:, None]
-    S = np.ldexp(S if stored.kept is None else S[stored.kept], exponent) * r
-    is_far = ~(np.abs(S) < _FAR).all(axis=0)
-    S = np.nan_to_num(S, nan=_FAR).clip(-_FAR, _FAR)
-    steps = np.ldexp(claims.half_step, exponent) * r
-    excess = (np.abs(S * gain.low - Y) - steps * gain.low).clip(min=0)
-    sizes = column_norms(S) + column_norms(steps)
+    roots, step = stored.all_roots(), np.ldexp(claims.half_step, exponent)
+    (S_squares, excess_squares), is_far = np.zeros((2, len(e))), np.zeros(len(e), dtype=bool)
+    for rows in slabs(*Y.shape):
+        r = roots[rows, None]
+        part = np.ldexp(S[rows if stored.kept is None else stored.kept[rows]], exponent) * r
+        is_far |= ~(np.abs(part) < _FAR).all(axis=0)
+        part = np.nan_to_num(part, nan=_FAR).clip(-_FAR, _FAR)
+        excess = np.abs(part * gain.low - Y[rows]) - step * r * gain.low
+        S_squares += column_squares(part)
+        excess_squares += column_squares(excess.clip(min=0))
+    sizes = root(S_squares) + step * norm(roots)
     radii = e + (gain.high - gain.low + gamma(6) * gain.low) * sizes + gamma(2) * column_norms(Y)
-    norms = Interval.rounded(np.sqrt(column_squares(excess)), len(Y))
+    norms = Interval.rounded(np.sqrt(excess_squares), len(Y))
     return norms + Interval(-upper(radii), np.where(is_far, np.inf, upper(radii)))
 
 

@@ -36,7 +36,8 @@ class Shifted:
         self._scratch, dtype = Scratch(), stored.table.dtype
         self._long_integers = dtype.kind in "iu" and dtype.itemsize == 8
         suspects = np.flatnonzero(guess.column_deviations == 0)
-        self.is_zero = zero_columns(stored, suspects, guess.center, guess.standardize)
+        is_zero, self.is_rounding = zero_columns(stored, suspects, guess.center, guess.standardize)
+        self.is_zero = is_zero | self.is_rounding
         self.shift = self._shift_for(guess) if self.center else np.zeros((2, self.n_columns))
 
         spread = np.maximum(guess.column_deviations, np.abs(self.shift[0]) * 2.0**-53)

@@ -19,8 +19,8 @@ def symmetric_proofs(A: Floats) -> Iterator[Proof]:
     exponents = _balancing_exponents(A)
     B = np.ldexp(A, -np.add.outer(exponents, exponents))
     least_square = np.ldexp(1.0, 2 * exponents[A.any(axis=0)].min(initial=0))
-    # |v|ᵀ|B||v| ≤ ‖B‖_F, so this is the highest noise level of B.
-    count = NoiseCount(_certificates(B, 0 * exponents, 0), NOISE * norm(B), least_square)
+    # |v|ᵀ|B||v| ≤ ‖B‖_F, so no noise level of B is over that many times NOISE.
+    count = NoiseCount(_certificates(B, 0 * exponents, 0), NOISE, max(norm(B), 1), least_square)
     return with_noise(_certificates(B, exponents, count.sure_level), count)
 
 

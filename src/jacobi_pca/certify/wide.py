@@ -91,7 +91,7 @@ def _certificate(
     starts = cluster_starts(values)
     # No level is higher than this. Above it, only the axes that are asked for need be formed.
     levels = np.full(d, (NOISE * norm(lengths)) ** 2)
-    is_all_real = (low[: Z.data.rank_limit] > levels[0]).all()
+    is_all_real = (low[: starts[-1]] > levels[0]).all()
     count = starts[starts.searchsorted(min(n_axes, starts[-1])) if is_all_real else -1]
 
     U, b = _axes(scores, spectrum, count, d)

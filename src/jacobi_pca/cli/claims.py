@@ -25,7 +25,7 @@ from .progress import with_progress
 
 Claim = dict[str, Any]  # Keyword arguments of `audit`.
 
-_COMPONENT = r"(?i)(pc|comp|dim)\W?\d+"  # PC1, Comp.1 or Dim.1
+_COMPONENT = r"(?i)(?:pca?|comp|dim)\W?(\d+)"  # PC1, Comp.1 or Dim.1
 
 
 class Export(NamedTuple):
@@ -44,11 +44,15 @@ def of_model(fit: Fit) -> Claim:
 
 
 def read_scores(path: Path, encoding: str, claim: Claim) -> np.ndarray:
-    """The columns named as components, or else all; and only the rows that have scores."""
+    """The columns named PC1, PC2, …, or else all in order; and only the rows that have scores."""
     values, _, names = _read(path, encoding)
-    named = [j for j, name in enumerate(names) if re.fullmatch(_COMPONENT, name)]
-    k = len(claim["model"].result.components if "model" in claim else claim["components"])
-    values = (values[:, named] if named else values)[:, : k if named else None]
+    matches = [re.fullmatch(_COMPONENT, name) for name in names]
+    if columns := {int(match[1]): j for j, match in enumerate(matches) if match}:
+        k = len(claim["model"].result.components if "model" in claim else claim["components"])
+        numbers = range(first := min(*columns, 1), first + k)  # scikit-learn's begin at pca0.
+        if missing := [number for number in numbers if number not in columns]:
+            raise ValueError(f"{path.name}: it has no scores for component {missing[0]}.")
+        values = values[:, [columns[number] for number in numbers]]
     return values[~np.isnan(values).all(axis=1)]
 
 
