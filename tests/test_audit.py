@@ -209,8 +209,10 @@ def test_well_known_causes_are_named(X, claims, cause):
     assert "Likely cause" in str(result)
 
 
-def test_no_cause_is_invented():
-    assert audit(B, components=np.eye(2), variances=[7, 2]).causes == ()
+@pytest.mark.parametrize("weights", [None, np.repeat([1 / 8, 1 / 32], [4, 16])])
+def test_no_cause_is_invented(weights):
+    result = audit(B, components=np.eye(2), variances=[7, 2], sample_weight=weights, ddof=0)
+    assert (result.verdict, result.causes) == ("fail", ())
 
 
 @pytest.mark.parametrize(

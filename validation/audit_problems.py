@@ -93,9 +93,9 @@ def _of_pca(rng: np.random.Generator, error: float) -> Audit:
     def spoiled(value: Any, entrywise: bool = True) -> Any:
         noise = error * rng.standard_normal(np.shape(value))
         spoilt = np.asarray(value * (1 + noise) if entrywise else value + noise, value.dtype)
-        return (
-            spoilt if digits is None else np.where(abs(spoilt) < 1e9, spoilt.round(digits), spoilt)
-        )
+        if digits is None:
+            return spoilt
+        return np.where(abs(spoilt) < 1e9, spoilt.round(digits), spoilt)
 
     shown = {name: spoiled(getattr(pca, name), name != "components_") for name in _RESULTS}
     shown["components_"][~shown["components_"].any(axis=1), 0] = 1
@@ -125,9 +125,8 @@ def _table(rng: np.random.Generator, kinds: set[str]) -> tuple[np.ndarray, np.nd
             X = X * (rng.random(X.shape) < rng.choice([0.1, 0.5, 1], X.shape[1]))
         if "weights" in kinds:
             weights = rng.lognormal(0, rng.choice([1, 8]), len(X)) * (rng.random(len(X)) < 0.85)
-            weights = (np.ceil(weights) if rng.random() < 0.3 else weights) * 10.0 ** rng.choice(
-                [0, 40]
-            )
+            weights = np.ceil(weights) if rng.random() < 0.3 else weights
+            weights *= 10.0 ** rng.choice([0, 40])
         rows = X if weights is None else X[weights > 0]
         has_variance = len(rows) > 1 and (rows != rows[0]).any()
         if has_variance and (weights is None or weights.sum() >= 2) and not _is_faint(X, weights):
@@ -138,10 +137,8 @@ def _is_faint(X: np.ndarray, weights: np.ndarray | None) -> bool:
     """Whether a column may vary only by its rounding, for which the reference has no rule."""
     if X.dtype.kind != "f":
         return False
-    model, rows = (
-        fit_rows(X, Options(0, ddof=0), weights).result,
-        X if weights is None else X[weights > 0],
-    )
+    model = fit_rows(X, Options(0, ddof=0), weights).result
+    rows = X if weights is None else X[weights > 0]
     is_faint = model.column_deviations <= 4 * np.finfo(X.dtype).eps * np.abs(model.mean)
     return bool((is_faint & (rows != rows[0]).any(axis=0)).any())
 

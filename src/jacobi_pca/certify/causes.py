@@ -24,7 +24,7 @@ def likely_causes(
         n_fitted = claims.figures[COUNTS][0]
         return (f"the model was fitted to {n_fitted:,.0f} rows, but X has {result.shape[0]:,}",)
     stored = prover.Z.data.stored
-    n = float(np.ldexp(stored.total, 2 * stored.root_exponent))
+    n = np.ldexp(stored.total, 2 * stored.root_exponent)  # NumPy's float, since n − 1 may be 0
     pairs = replace(claims, figures={})
     causes = list(_slips(pairs, result, judge, n))
     if not causes and (result.variance_verdicts == OUTSIDE).any():
@@ -108,9 +108,7 @@ def _other_conventions(
 def _other_figures(prover: Prover, claims: Claims, result: AuditResult) -> Iterator[str]:
     """Slips in the rest of a model."""
     failed = {name: check.verdicts == OUTSIDE for name, check in result.checks.items()}
-    is_rescaled = (
-        RATIOS in failed and failed[RATIOS].any() and np.isclose(claims.figures[RATIOS].sum(), 1)
-    )
+    is_rescaled = np.any(failed.get(RATIOS, False)) and np.isclose(claims.figures[RATIOS].sum(), 1)
     if is_rescaled and (result.variance_verdicts == WITHIN).all():
         yield "the ratios are shares of the variance that was kept, not of all of it"
     if SCALE in failed and (columns := failed[SCALE] & failed[MEAN]).any():

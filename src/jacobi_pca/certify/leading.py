@@ -44,7 +44,7 @@ def leading_certificates(
         gap = max(gap, 16 * (rest.rounding(thetas[-1]) + Z.rho * top))
     else:
         gap = 7 / 8 * known_gap * thetas[-1]
-    if not 0 < gap < thetas[-1]:
+    if not (0 < gap < thetas[-1] and residuals[-1] < tolerance * thetas[-1]):
         return
     ceiling = float((Interval.of(rest.ceiling(V, Y, thetas[-1] - gap)) * up(1 + 4 * Z.rho)).high)
 

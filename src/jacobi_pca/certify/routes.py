@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import UNIT_ROUNDOFF, Floats
 from ..data import open_samples
 from ..fit import Options, fit_rows
 from ..fit.assembly import columns_only
@@ -64,9 +64,8 @@ class Prover:
             )
         self._stored, self._axes, self._size = stored, axes, size
         self._is_wide, self._is_few = size < stored.n_columns, suits_leading(size, k)
-        self.guess = guess(
-            stored, 0 if self._is_few or self._is_wide else size, center, standardize
-        )
+        n_guessed = 0 if self._is_few or self._is_wide else size
+        self.guess = guess(stored, n_guessed, center, standardize)
         self.Z = measure(stored, self.guess)
 
     @cached_property
@@ -93,6 +92,10 @@ class Prover:
     def _leading(self, tolerance: float) -> Iterator[Certificate]:
         """Right claims are the cheapest guess. Ours has spare axes, to end at their widest gap."""
         rest, k = Rest(self.Z), len(self._axes)
+        # These bounds are about d·u·trace, and λ_k is at most the trace of all but k − 1 columns.
+        squares = np.sort(self.Z.lengths**2)[::-1]
+        if UNIT_ROUNDOFF * squares.sum() * len(squares) > tolerance * squares[k - 1 :].sum():
+            return
         claimed = self._axes / np.linalg.norm(self._axes, axis=1, keepdims=True)
         yield from leading_certificates(self.Z, rest, claimed.T, tolerance)
         model = self._refit(min(k + _SPARE_AXES, self._size))
