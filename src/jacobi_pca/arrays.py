@@ -210,8 +210,11 @@ def refuse_non_finite(X: Numbers, name: str = "X") -> None:
 
 def slabs(n_rows: int, n_columns: int) -> list[slice]:
     """Ranges of rows that each hold about a million elements."""
-    step = max(1, _SLAB_SIZE // max(n_columns, 1))
-    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+    return spans(n_rows, max(1, _SLAB_SIZE // max(n_columns, 1)))
+
+
+def spans(length: int, step: int) -> list[slice]:
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
 def ones(length: int) -> Floats:

@@ -1,5 +1,7 @@
 """Step 6 for the axes: their angles to the exact ones and to each other, and their lengths."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..arrays import Floats, row_squares
@@ -22,9 +24,8 @@ class AxisErrors:
         lengths = np.sqrt(row_squares(scaled))
         self.lengths = Interval.rounded(lengths, d + 1).scaled(sizes)
         self.directions = np.divide(scaled, lengths[:, None], out=scaled)
-        self.rounding = Interval.rounded(
-            self._half_step * np.sqrt(d), 3
-        )  # h√d: how far it may move
+        # Rounding each entry by h moves an axis by at most h√d.
+        self.rounding = Interval.rounded(self._half_step * np.sqrt(d), 3)
 
         self.groups = np.zeros((k, 2), dtype=np.intp)
         self._A_norms, self._keeps_inside = A_norms, A_norms is not None or self._half_step > 0
@@ -62,14 +63,14 @@ class AxisErrors:
         if len(axes) > 1:  # only orthogonal axes fill a space
             self._cosines[members] = np.abs(axes @ axes.T - np.diag(row_squares(axes))).max(axis=1)
 
-    @property
+    @cached_property
     def sines(self) -> Interval:
         """From each axis to its exact axis or subspace."""
         d = self.directions.shape[1]
         radii = upper(self.basis_errors + gamma(2 * d + 6) * self._sines)
         return Interval.around(self._sines, radii).max(0).min(1)
 
-    @property
+    @cached_property
     def cosines(self) -> Interval:
         """The largest with another claimed axis of the same subspace."""
         d = self.directions.shape[1]

@@ -80,10 +80,6 @@ class Scratch(threading.local):
         return vars(self)[name][:length].reshape(shape)
 
 
-def spans(length: int, step: int) -> list[slice]:
-    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
-
-
 def aligned(length: int) -> Floats:
     """Zeros that start on a cache line, where BLAS's small products run fastest."""
     memory = np.zeros(length + 7)

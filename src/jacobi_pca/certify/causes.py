@@ -23,8 +23,7 @@ def likely_causes(
     if COUNTS in result.checks and result.checks[COUNTS].verdicts[0] == OUTSIDE:
         n_fitted = claims.figures[COUNTS][0]
         return (f"the model was fitted to {n_fitted:,.0f} rows, but X has {result.shape[0]:,}",)
-    stored = prover.Z.data.stored
-    n = np.ldexp(stored.total, 2 * stored.root_exponent)  # NumPy's float, since n − 1 may be 0
+    n = np.float64(prover.Z.data.stored.total_weight)  # NumPy's float, since n − 1 may be 0
     pairs = replace(claims, figures={})
     causes = list(_slips(pairs, result, judge, n))
     if not causes and (result.variance_verdicts == OUTSIDE).any():

@@ -8,8 +8,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from ..arrays import Floats
-from .blocks import spans
+from ..arrays import Floats, spans
 from .columns import Scaled
 from .rounding import column_squares, gamma, norm, up, upper
 
@@ -25,7 +24,7 @@ class Rest:
     def __init__(self, Z: Scaled) -> None:
         self._Z, self._is_wide = Z, Z.data.n_rows < Z.data.n_columns
         self._size, self._length = sorted([Z.data.n_rows, Z.data.n_columns])
-        self._trace = norm(Z.norms * Z.factors) ** 2
+        self._trace = norm(Z.scaled_norms) ** 2
 
     def rounding(self, sigma: float) -> float:
         """About how far over σ a ceiling will lie."""

@@ -38,5 +38,6 @@ def cluster_starts(values: Interval) -> Indices:
 
 def runs(indices: Indices) -> list[slice]:
     """Rising indices as ranges: 1, 2, 5 gives 1:3 and 5:6."""
-    parts = np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1) if len(indices) > 1 else []
-    return [slice(int(part[0]), int(part[-1]) + 1) for part in parts or [indices] if len(part)]
+    is_break = np.diff(indices) > 1
+    firsts, lasts = [*indices[:1], *indices[1:][is_break]], [*indices[:-1][is_break], *indices[-1:]]
+    return [slice(int(first), int(last) + 1) for first, last in zip(firsts, lasts, strict=True)]

@@ -8,7 +8,7 @@ from ..arrays import Floats
 from .claims import COLUMN_VARIANCES, MEAN, SCALE
 from .columns import Scaled
 from .figures import Matched
-from .findings import COLUMNS, Check, verdicts_on
+from .findings import COLUMNS, Check, judged
 from .interval import Interval
 
 # Each operation on intervals moves an end by one float, and an error here takes fewer than this.
@@ -27,7 +27,7 @@ def column_checks(matched: Matched, Z: Scaled) -> Iterator[Check]:
     def check(name: str, figures: Floats, differences: Interval, yardstick: Interval) -> Check:
         errors = (abs(differences) - slack).max(0) / yardstick
         errors = errors.where(np.isfinite(figures), Interval.of(np.inf) + 0)
-        return Check(name, COLUMNS, errors.rows(), verdicts_on(errors, matched.tolerance))
+        return judged(name, COLUMNS, errors, matched.tolerance)
 
     scale_ddof = claims.ddof if claims.scale_ddof is None else claims.scale_ddof
     scale = deviations(scale_ddof).where(~data.is_zero & claims.standardize, 1)

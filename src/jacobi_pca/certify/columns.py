@@ -5,8 +5,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..arrays import Floats
-from .blocks import Block, Blocks, Sums, spans
+from ..arrays import Floats, spans
+from .blocks import Block, Blocks, Sums
 from .interval import Interval
 from .rounding import gamma, root, upper
 from .scatter import entry_radius
@@ -54,6 +54,11 @@ class Scaled:
         if not rho < 0.25:
             raise np.linalg.LinAlgError("cannot certify: a column's spread is lost in rounding")
         return replace(self, factors=factors, rho=rho, is_standardized=True)
+
+    @cached_property
+    def scaled_norms(self) -> Floats:
+        """`norms` after the factors."""
+        return self.norms * self.factors
 
     @cached_property
     def lengths(self) -> Floats:

@@ -29,6 +29,12 @@ def verdicts_on(
     return np.where(errors.high <= tolerance, WITHIN, np.where(is_outside, OUTSIDE, UNDECIDED))
 
 
+def judged(
+    name: str, of: str, errors: Interval, tolerance: float, spared: np.ndarray | bool = False
+) -> Check:
+    return Check(name, of, errors.rows(), verdicts_on(errors, tolerance, spared))
+
+
 def worst(verdicts: list[np.ndarray] | np.ndarray) -> np.ndarray:
     """Of several verdicts on each thing."""
     stacked = np.array(verdicts)

@@ -12,7 +12,7 @@ from .claims import Claims
 from .column_figures import column_checks
 from .columns import Scaled
 from .figures import Conversion, Matched, Rounded, Units
-from .findings import COMPONENTS, MODEL, WITHIN, Check, verdicts_on
+from .findings import COMPONENTS, MODEL, WITHIN, Check, judged
 from .interval import Interval
 from .noise import Proof
 from .result import AuditResult
@@ -23,7 +23,7 @@ from .score_figures import score_check, score_variance_checks
 def judge_pca(claims: Claims, proof: Proof, prover: Prover, tolerance: float) -> AuditResult:
     Z, stored = prover.Z, prover.Z.data.stored
     matched = Matched(claims, proof, _units(claims, Z), tolerance)
-    axes = AxisErrors(matched, Z.norms * Z.factors if names.SCORES in claims.figures else None)
+    axes = AxisErrors(matched, Z.scaled_norms if names.SCORES in claims.figures else None)
     result = judge_pairs(matched, axes, stored.table.shape)
     checks = [*result.other_checks, *_spectrum_checks(matched, Z), *column_checks(matched, Z)]
     if names.SCORES in claims.figures:
@@ -51,8 +51,7 @@ def judge_pairs(matched: Matched, axes: AxisErrors, shape: tuple[int, int]) -> A
 
     checks, angle_errors = [], axes.sines
     if claims.has_unit_axes:
-        verdicts = verdicts_on(length_errors := axes.length_errors, matched.tolerance)
-        checks.append(Check(names.LENGTHS, COMPONENTS, length_errors.rows(), verdicts))
+        checks.append(judged(names.LENGTHS, COMPONENTS, axes.length_errors, matched.tolerance))
     if claims.digits is not None:
         checks.append(matched.check(names.ROUNDED_AXES, angle_errors := axes.rounded_errors))
     return AuditResult(
@@ -113,11 +112,10 @@ def _spectrum_checks(matched: Matched, Z: Scaled) -> Iterator[Check]:
         count = max(claims.n_left_out, 1)
         total = Rounded.of(mean, lambda variance: units.of_variances(variance) * count, claims)
         errors, is_in_doubt = matched.rest_errors(total, Z.trace)
-        verdicts = verdicts_on(errors, matched.tolerance, is_in_doubt)
-        yield Check(names.NOISE_VARIANCE, MODEL, errors.rows(), verdicts)
+        yield judged(names.NOISE_VARIANCE, MODEL, errors, matched.tolerance, is_in_doubt)
     if (counts := claims.figures.get(names.COUNTS)) is not None:
         # A model may have seen every row, only those with weight, or each as often as its weight.
-        n_rows = stored.table.shape[0], stored.n_rows, stored.total * 4.0**stored.root_exponent
+        n_rows = stored.table.shape[0], stored.n_rows, stored.total_weight
         is_right = [counts[0] in n_rows, counts[1] == len(claims.variances)]
         errors = Interval.of(np.logical_not(is_right))
-        yield Check(names.COUNTS, MODEL, errors.rows(), verdicts_on(errors, matched.tolerance))
+        yield judged(names.COUNTS, MODEL, errors, matched.tolerance)

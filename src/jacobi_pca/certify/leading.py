@@ -82,6 +82,6 @@ def _residuals(Z: Scaled, V: Floats, Y: Floats, e: Floats, thetas: Floats, top: 
     lengths = column_norms(V)
     # ‖A‖² ≤ ‖M‖ + ‖s‖², and rounding W = diag(f)V moves the scores by u Σ ‖A_k‖ |W_kj|.
     A_norm = np.sqrt(top + norm(abs(Z.means).high * Z.factors) ** 2 * Z.data.stored.total)
-    e = e + gamma(1) * (Z.norms * Z.factors) @ np.abs(V)
-    products = A_norm * e + gamma(kappa + 6) * norm(Z.norms * Z.factors) * column_norms(Y)
+    e = e + gamma(1) * Z.scaled_norms @ np.abs(V)
+    products = A_norm * e + gamma(kappa + 6) * norm(Z.scaled_norms) * column_norms(Y)
     return upper(computed + products + (gamma(1) * thetas + 4 * Z.rho * top) * lengths)

@@ -67,11 +67,9 @@ def with_conventions(claims: Claims, stored: Stored, **stated: Any) -> Claims:
 
 def _of_fit(fit: Fit, stored: Stored) -> Claims:
     model = fit.result
-    with np.errstate(over="ignore"):
-        noise_variance = np.square([model.noise_deviation])
     figures = {
         names.RATIOS: model.ratios,
-        names.NOISE_VARIANCE: noise_variance,
+        names.NOISE_VARIANCE: np.square([model.noise_deviation]),
         names.MEAN: model.mean,
         names.SCALE: model.scale,
         names.COUNTS: np.array([model.n_samples, len(model.components)], np.float64),

@@ -16,6 +16,7 @@ from .judge import judge_pairs
 from .noise import Proof
 from .record import record_of
 from .result import AuditResult
+from .scatter import mirror
 from .stored import Stored, refuse_rounded
 from .symmetric import symmetric_proofs
 from .verdict import decide, tolerance_for
@@ -51,7 +52,7 @@ def audit_eigh(
         If A is not square, finite and symmetric, or w and V do not fit it.
     """
     matrix = _read_matrix(A)
-    d, symmetric = len(matrix), np.tril(matrix) + np.tril(matrix, -1).T
+    d, symmetric = len(matrix), mirror(matrix.T)
     if np.shape(w) != (d,) or np.shape(V) != (d, d):
         raise ValueError(
             f"w and V must hold all {d} eigenpairs, with shapes {(d,)} and {(d, d)}; "

@@ -77,8 +77,9 @@ def audit(
         )  # fmt: skip
         tolerance = tolerance_for(claims, tolerance)
 
-        record = beside.submit(record_of, stored, claims)  # hashing takes as long as a few fits
         prover = Prover(stored, claims.components, claims.center, claims.standardize)
+        # Hashing takes as long as a few fits, so it starts only once the data cannot be refused.
+        record = beside.submit(record_of, stored, claims)
         judge = partial(judge_pca, prover=prover, tolerance=tolerance)
         result, proof = decide(prover.proofs(tolerance), partial(judge, claims))
         result = replace(result, **_qualifications(stored, claims), **record.result())

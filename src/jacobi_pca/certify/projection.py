@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats
-from .blocks import spans
+from ..arrays import Floats, spans
 from .columns import Scaled
 from .rounding import column_norms, gamma, root, upper
 from .scores import plain_errors, split_scores

@@ -9,7 +9,7 @@ from .axes import AxisErrors
 from .claims import SCORE_RATIOS, SCORE_VARIANCES, SCORES
 from .columns import Scaled
 from .figures import Matched, Rounded
-from .findings import COMPONENTS, Check, verdicts_on
+from .findings import COMPONENTS, Check, judged
 from .interval import Interval
 from .projection import project
 from .rounding import column_norms, column_squares, gamma, norm, root, upper
@@ -95,4 +95,4 @@ def score_variance_checks(matched: Matched, axes: AxisErrors, centred: Scaled) -
     ]:
         least, most = Rounded.of(claims.figures[name], convert, claims)
         errors = (least - exact).max(exact - most).max(0) / yardstick
-        yield Check(name, COMPONENTS, errors.rows(), verdicts_on(errors, matched.tolerance))
+        yield judged(name, COMPONENTS, errors, matched.tolerance)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Numbers, column_names, is_sparse
+from ..arrays import Floats, Indices, Numbers, as_numbers, column_names, is_sparse
 from ..data import as_table
 from ..weights import as_weights
 from .interval import Interval
@@ -62,9 +62,13 @@ class Stored:
         return exact.scaled(-2 * self.root_exponent)
 
     @property
+    def total_weight(self) -> float:
+        return self._sum[0]
+
+    @property
     def total(self) -> float:
         """T, the sum of the weights in those units, rounded once."""
-        return math.ldexp(self._sum[0], -2 * self.root_exponent)
+        return math.ldexp(self.total_weight, -2 * self.root_exponent)
 
     def block(self, rows: slice, columns: slice | Indices = ALL) -> tuple[Numbers, Floats | None]:
         """These entries as a dense array, and what floats left out of any long integers."""
@@ -93,14 +97,14 @@ def _exact_table(given: Any) -> Any:
         if not table.has_canonical_format:
             table = table.copy()
             table.sum_duplicates()
-        refuse_rounded(table.data, table.data.astype(np.float64) if table.dtype == "g" else None)
+        refuse_rounded(table.data, as_numbers(table.data))
     else:
         refuse_rounded(given, table)
     return table
 
 
-def refuse_rounded(given: Any, X: Numbers | None) -> None:
-    if X is not None and X.dtype.kind == "f" and _is_rounded(given, X):
+def refuse_rounded(given: Any, X: Numbers) -> None:
+    if X.dtype.kind == "f" and _is_rounded(given, X):
         raise ValueError(
             "audit cannot certify numbers that change on conversion to float64, such as long "
             "doubles, or a list with integers beyond 2**53 among floats; convert X to one type"

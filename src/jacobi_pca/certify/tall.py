@@ -25,7 +25,7 @@ def tall_certificates(Z: Scaled, V: Floats) -> Iterator[Certificate]:
         # Step 2: with inexact factors, the scores' basis DW lies within ξ of V.
         xi = float(upper(Z.rho * np.sqrt(1 + defect.eta) + gamma(2) * norm(V))) if Z.rho else 0.0
         spectrum = SpectrumBounds(scatter.G, scatter.R, defect.moved(xi), Z.data.rank_limit)
-        U, span = spectrum.axes(V, xi, Z.norms * Z.factors)
+        U, span = spectrum.axes(V, xi, Z.scaled_norms)
         yield Certificate(spectrum.values, (NOISE * Z.lengths @ np.abs(U)) ** 2, span, depth)
         V, means = U, (means + scatter.means) @ spectrum.Q
 

@@ -25,10 +25,11 @@ def decide(
     best = None
     for proof in proofs:
         result = judge(proof)
-        if best is None or _doubt(result) <= _doubt(best[0]):
+        _, n_undecided = doubt = _doubt(result)
+        if best is None or doubt <= _doubt(best[0]):
             best = result, proof
         # A failure is not worth the whole spectrum, only to say more of its details.
-        if not _doubt(result)[1] or (result.verdict == "fail" and not proof.certificate.is_whole):
+        if not n_undecided or (result.verdict == "fail" and not proof.certificate.is_whole):
             break
     assert best is not None
     return best

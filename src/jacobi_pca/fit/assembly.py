@@ -32,9 +32,8 @@ def columns_only(samples: Samples) -> Model:
     _check_counts(samples)
     moments = samples.measure().moments
     check_spreads(samples, moments)
-    return _assemble(
-        samples, moments, Spectrum(np.empty(0), np.empty((0, len(moments.varying))), 0, 0), 0
-    )
+    empty = Spectrum(np.empty(0), np.empty((0, len(moments.varying))))
+    return _assemble(samples, moments, empty, 0)
 
 
 def _check_counts(samples: Samples) -> None:
