@@ -399,6 +399,17 @@ def test_float32_files_get_their_own_tolerance(run):
         assert result.json["tolerance"] == tolerance
 
 
+def test_integers_beside_float32_stay_exact_in_an_audit(run):
+    frame = FRAME.astype("f4").assign(seconds=1_700_000_000 + np.arange(40) ** 2 % 97)
+    frame.to_parquet("t.parquet")
+    Z = frame.to_numpy(float)
+    variances, axes = truth((Z - Z.mean(axis=0)) / Z.std(axis=0, ddof=1))
+    np.savetxt("l.csv", axes[:2], delimiter=",")
+    np.savetxt("v.csv", variances)
+    record = run("audit t.parquet --loadings l.csv --variances v.csv --standardize --json").json
+    assert record["rounding_columns"] == []
+
+
 def test_the_report_shows_an_audit_that_fails():
     pca = PCA().fit(FRAME)
     pca.mean_[0] += 1

@@ -68,7 +68,7 @@ class Exported:
             raise ValueError(f"{variances.name}: the variances must be one row or one column.")
         self.variances = values.ravel()
         self.axes_in: str | None = None
-        if re.fullmatch(_COMPONENT, self.column_names[0]):
+        if (match := re.fullmatch(_COMPONENT, self.column_names[0])) and match[1] == "1":
             self.axes_in = "columns"
         self.features: list[str] = []
 
@@ -139,7 +139,7 @@ def audit_table(table: Table, claim: Claim, stated: Claim) -> tuple[AuditResult,
         X = mapped(rows, values, tails)
         if table.is_float32 and ("model" not in claim or claim["model"].dtype == np.float32):
             # Such a fit took a column for constant by the rounding of float32.
-            roundoffs = np.full(X.shape[1], FLOAT32_ROUNDOFF)
+            roundoffs = FLOAT32_ROUNDOFF * table.are_float32
             X = RoundedTable.of(X, getattr(X, "tails", None), roundoffs)
         result = audit(X, **claim)
     causes = tuple(map(in_flags, result.causes))

@@ -62,10 +62,10 @@ class Table:
         self.carried = [names[j] for j in self._roles.carried]
         self.label = None if self._roles.label is None else names[self._roles.label]
         self.notes = self._header.notes + self._roles.notes
-        types = {first.columns[j].type for j in self._roles.features}
-        self.is_float32 = {kind for kind in types if not pa.types.is_integer(kind)} == {
-            pa.float32()
-        }
+        types = [first.columns[j].type for j in self._roles.features]
+        self.are_float32 = np.array([kind == pa.float32() for kind in types])
+        are_integers = np.array([pa.types.is_integer(kind) for kind in types])
+        self.is_float32 = self.are_float32.any() and (self.are_float32 | are_integers).all()
 
     @classmethod
     def open(cls, path: Path, reading: Reading, wanted: Sequence[str] = ()) -> "Table":
