@@ -38,6 +38,7 @@ def run(options: Namespace) -> bool:
             10,
         ),
         ("`audit` 3,000 × 1,500, k = 10", partial(inputs.gaussian, 3000, 1500), 10),
+        ("`audit` the same with a timestamp", partial(inputs.with_timestamp, 3000, 1500), 10),
         ("`audit` MNIST table, k = 50", inputs.mnist, 50),
         ("`audit` 1,000,000 × 64", partial(inputs.gaussian, 1_000_000, 64), None),
     ]

@@ -37,6 +37,13 @@ def with_total(n: int, d: int) -> np.ndarray:
     return X
 
 
+def with_timestamp(n: int, d: int) -> np.ndarray:
+    """The first column is a time within one year, in seconds."""
+    X = gaussian(n, d)
+    X[:, 0] = 1.7e9 + 3e7 * np.random.default_rng(1).random(n)
+    return X
+
+
 def embeddings(n: int, d: int, decay: float = 0.5) -> np.ndarray:
     """float32, with variances that fall as slowly as those of a language model's vectors."""
     return gaussian(n, d, np.float32, decay)
